@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+cmake_minimum_required(VERSION 3.22)
+project(gr-neurojscc VERSION 0.1.0 LANGUAGES CXX C)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "")
+endif()
+
+find_package(Gnuradio 3.10 REQUIRED COMPONENTS fft)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+include(GNUInstallDirs)
+
+# Contraction would make results depend on the instruction set; kernels ask for FMA by name.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-semantic-interposition)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    # Kernels are built for SSSE3, AVX2 and AVX-512, and chosen at run time.
+    add_compile_options(-mssse3)
+    add_compile_definitions(HWY_DISABLED_TARGETS=HWY_SSE4)
+endif()
+set(NEUROJSCC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(NEUROJSCC_SANITIZE)
+    add_compile_options(-fsanitize=${NEUROJSCC_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+    add_link_options(-fsanitize=${NEUROJSCC_SANITIZE})
+endif()
+
+enable_testing()
+add_subdirectory(lib)
+add_subdirectory(python)
+configure_file(cmake/environment.sh.in environment.sh @ONLY)
+
+install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY grc/ DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/grc/blocks)

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/neurojscc/core/error.h>
+#include <gnuradio/neurojscc/core/thread_pool.h>
+
+#include <sched.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace gr::neurojscc {
+namespace {
+
+std::size_t usable_cores()
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+} // namespace
+
+struct thread_pool::state {
+    std::mutex mutex;
+    std::condition_variable_any changed;
+    const std::function<void(std::size_t, std::size_t)>* job = nullptr;
+    std::size_t next = 0, count = 0, running = 0;
+    std::exception_ptr failure;
+    std::size_t failed_index = 0;
+    std::vector<std::jthread> helpers; // last, so that they end before the rest is destroyed
+
+    void work(std::unique_lock<std::mutex>& lock, std::size_t worker)
+    {
+        while (next < count) {
+            const std::size_t index = next++;
+            ++running;
+            lock.unlock();
+            std::exception_ptr thrown;
+            try {
+                (*job)(index, worker);
+            } catch (...) {
+                thrown = std::current_exception();
+            }
+            lock.lock();
+            --running;
+            if (thrown && (!failure || index < failed_index)) {
+                failure = thrown;
+                failed_index = index;
+                next = count;
+            }
+        }
+        if (running == 0)
+            changed.notify_all();
+    }
+};
+
+thread_pool::thread_pool(std::size_t threads) : d_state(std::make_unique<state>())
+{
+    require(threads <= most_threads, "{} threads are over the limit of {}", threads, most_threads);
+    const std::size_t wanted = threads ? threads : usable_cores();
+    for (std::size_t worker = 1; worker < wanted; ++worker)
+        d_state->helpers.emplace_back([&shared = *d_state, worker](const std::stop_token& stop) {
+            std::unique_lock lock(shared.mutex);
+            while (shared.changed.wait(lock, stop, [&] { return shared.next < shared.count; }))
+                shared.work(lock, worker);
+        });
+}
+
+thread_pool::~thread_pool() = default;
+
+std::size_t thread_pool::size() const { return d_state->helpers.size() + 1; }
+
+void thread_pool::run(std::size_t count, const std::function<void(std::size_t, std::size_t)>& job)
+{
+    std::unique_lock lock(d_state->mutex);
+    d_state->job = &job;
+    d_state->next = 0;
+    d_state->count = count;
+    if (count > 1)
+        d_state->changed.notify_all();
+    d_state->work(lock, 0);
+    d_state->changed.wait(lock, [&] { return d_state->running == 0; });
+    if (d_state->failure)
+        std::rethrow_exception(std::exchange(d_state->failure, nullptr));
+}
+
+} // namespace gr::neurojscc

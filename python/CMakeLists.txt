@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+find_package(pybind11 REQUIRED)
+include(GrPython)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/gnuradio/neurojscc)
+
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cc)
+add_library(_native MODULE ${bindings})
+pybind11_extension(_native)
+target_link_libraries(_native PRIVATE pybind11::module gnuradio-neurojscc)
+# Bindings only forward calls, and optimising them would double their build time.
+target_compile_options(_native PRIVATE -O1 -fvisibility=hidden)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+
+# The build tree's package links to the sources, so an edit needs no rebuild.
+file(MAKE_DIRECTORY ${package})
+file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/neurojscc neurojscc/*.py)
+foreach(entry ${entries} cli bench)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/neurojscc/${entry} ${package}/${entry} SYMBOLIC)
+endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/bench ${package}/peers SYMBOLIC)
+
+install(TARGETS _native DESTINATION ${GR_PYTHON_DIR}/gnuradio/neurojscc)
+install(DIRECTORY neurojscc DESTINATION ${GR_PYTHON_DIR}/gnuradio PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/bench/ DESTINATION ${GR_PYTHON_DIR}/gnuradio/neurojscc/peers
+    PATTERN __pycache__ EXCLUDE)

@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""All-spike wireless inference for GNU Radio."""
+
+from ._native import *  # noqa: F403

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Benchmarks: each module of this package has ``measure(settings)``, which yields its rows."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Settings:
+    seconds: float = 1.0  # spent on each figure
+    torch_python: str | None = None  # an interpreter that has PyTorch
+
+
+@dataclass(frozen=True)
+class Row:
+    """One rate of ours, beside the peer's and the machine's limit where there are such."""
+
+    work: str
+    unit: str
+    ours: float
+    peer: float | None = None
+    peer_name: str = ""
+    limit: float | None = None
+
+
+def rate(work: Callable[[], object], items: float, seconds: float) -> float:
+    """Return items per CPU second, where one call of ``work`` handles ``items``."""
+    work()
+    calls, start = 0, time.process_time()
+    while (spent := time.process_time() - start) < seconds:
+        work()
+        calls += 1
+    return calls * items / spent
+
+
+def run_peer(script: str, *arguments: object, python: str = sys.executable) -> dict[str, Any]:
+    """Run a peer's script and return the JSON object on its last line."""
+    path = Path(__file__).absolute().parents[1] / "peers" / script
+    command = [python, str(path), *map(str, arguments)]
+    finished = subprocess.run(command, capture_output=True, text=True)
+    if finished.returncode:
+        raise RuntimeError(f"{script} failed: {finished.stderr.strip().splitlines()[-1]}")
+    return dict(json.loads(finished.stdout.splitlines()[-1]))

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The neurojscc command.
+
+Each command is a module of this package with three functions: ``add_arguments(parser)``,
+``run(args)``, which returns a report, and ``describe(report)``, which words it for a person.
+"""
+
+import argparse
+import importlib
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+Report = dict[str, Any]
+
+COMMANDS = {
+    "demo": "train a small link on simulated digits, run it and draw it",
+    "train": "train an encoder and a decoder together, through a channel",
+    "eval": "measure a model's accuracy, slot by slot",
+    "run": "measure it in the GNU Radio waveform flowgraph",
+    "tx": "transmit examples to a file, a socket or a USRP",
+    "rx": "receive and classify them",
+    "score": "join the logs of tx and rx into accuracy against SNR",
+    "sweep": "run the experiments of a TOML file and plot them",
+    "inspect": "describe a recording, a data set or a model",
+    "convert": "write a recording in another format",
+    "record": "collect labelled recordings from a live sensor",
+    "doctor": "check the installation",
+    "bench": "time the module beside its peers",
+}
+INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = _Parser(prog="neurojscc", description="All-spike wireless inference for GNU Radio.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:  # importing the others would only slow the start
+            command = importlib.import_module(f".{name}", __name__)
+            command.add_arguments(subparser)
+            subparser.add_argument("--json", action="store_true", help="print one JSON object")
+    args = parser.parse_args(words)
+    try:
+        report = command.run(args)
+    except (ValueError, OSError, RuntimeError, MemoryError) as error:
+        print(f"neurojscc {words[0]}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt as interruption:
+        print(f"neurojscc {words[0]}: {str(interruption) or 'interrupted'}", file=sys.stderr)
+        return INTERRUPTED
+    print(json.dumps(report, allow_nan=False) if args.json else command.describe(report))
+    return 0

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""neurojscc bench"""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+from dataclasses import asdict
+
+from .. import bench
+from . import Report
+
+AREAS = [area.name for area in pkgutil.iter_modules(bench.__path__) if area.name[0] != "_"]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("areas", nargs="*", metavar="AREA", help=f"of {', '.join(AREAS)} (all)")
+    parser.add_argument("--seconds", type=float, default=1.0, help="for each figure (default: 1)")
+    parser.add_argument("--torch", metavar="PYTHON", help="a Python with PyTorch, for those peers")
+
+
+def run(args: argparse.Namespace) -> Report:
+    if unknown := set(args.areas) - set(AREAS):
+        raise ValueError(f"no benchmark is called {min(unknown)}; there are {', '.join(AREAS)}")
+    if not 0 < args.seconds <= 3600:
+        raise ValueError("--seconds must be above 0 and at most 3600")
+    settings, rows = bench.Settings(args.seconds, args.torch), []
+    for area in args.areas or AREAS:
+        print(f"timing {area}", file=sys.stderr)
+        module = importlib.import_module(f".{area}", bench.__name__)
+        rows += [{"area": area, **asdict(row)} for row in module.measure(settings)]
+    return {"rows": rows}
+
+
+def _figure(value: float) -> str:
+    for scale, prefix in ((1e9, " G"), (1e6, " M"), (1e3, " k")):
+        if value >= scale:
+            return f"{value / scale:.4g}{prefix}"
+    return f"{value:.3g}"
+
+
+def describe(report: Report) -> str:
+    width, lines = max((len(row["work"]) for row in report["rows"]), default=0), []
+    for row in report["rows"]:
+        line = f"{row['work']:{width}}  {_figure(row['ours']):>8} {row['unit']:12}"
+        if row["peer"]:
+            line += (
+                f" {row['ours'] / row['peer']:6.1f}x {row['peer_name']} ({_figure(row['peer'])})"
+            )
+        if row["limit"]:
+            line += f"  {row['ours'] / row['limit']:.0%} of the limit"
+        lines.append(line.rstrip())
+    return "\n".join(lines)
