@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""The link of torch_link.py with a convolutional encoder and geometric augmentation: the accuracy to beat.
+"""The link of torch_link.py with a convolutional encoder and geometric augmentation.
 
-torch_conv_link.py ../data/nmnist --epochs 70 --batch 16 --decay 3
-torch_conv_link.py ../data/nmnist-coarse --epochs 8 --lanes 2048
+torch_conv_link.py DATA/nmnist --epochs 70 --batch 16 --decay 3
+torch_conv_link.py DATA/nmnist-coarse --epochs 8 --lanes 2048
 """
 
 import argparse

@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Train a feed-forward spiking link by gradient in PyTorch and print its test accuracy.
 
-A floor for the accuracy of the C++ trainer, and a worked example of how the gradient crosses a channel
-whose noise follows the transmitter's own density. It has no recurrence and no decoder hidden layer.
+A floor for the accuracy of the C++ trainer, and a worked example of how the gradient crosses a
+channel whose noise follows the transmitter's own density. It has no recurrence and no decoder
+hidden layer.
 
-    torch_link.py ../data/nmnist --snr -20 --epochs 60
-    torch_link.py ../data/nmnist-coarse --snr -20 --epochs 12 --hidden 512 --lanes 2048
+    torch_link.py DATA/nmnist --snr -20 --epochs 60
+    torch_link.py DATA/nmnist-coarse --snr -20 --epochs 12 --hidden 512 --lanes 2048
 """
 
 import argparse
@@ -70,7 +71,7 @@ class Layer(nn.Module):
 
 
 def channel(pulses: Tensor, snr_db: float) -> Tensor:
-    """y = (x + n >= 0.5) with variance = density / SNR. The gradient also flows through the density."""
+    """y = (x + n >= 0.5) with variance = density / SNR. The gradient flows through the density."""
     sigma = torch.sqrt(pulses.mean().clamp(min=1e-6) / 10 ** (snr_db / 10))
     flip = 0.5 * torch.erfc(0.5 / sigma / math.sqrt(2))
     return sample(flip + (1 - 2 * flip) * pulses)
