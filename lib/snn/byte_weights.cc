@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/neurojscc/snn/synapses.h>
+
+#include <algorithm>
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "snn/byte_weights.cc"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::neurojscc::snn::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<float> floats;
+constexpr hn::ScalableTag<std::int16_t> shorts;
+constexpr hn::RebindToSigned<decltype(floats)> ints;
+constexpr std::size_t lanes = hn::MaxLanes(floats);
+constexpr std::size_t short_lanes = hn::MaxLanes(shorts);
+constexpr float largest_byte = 127;
+constexpr std::size_t rows_per_sum = 256; // so that sums of bytes fit 16 bits
+
+void quantise_filter(const float* weights,
+                     std::size_t columns,
+                     std::size_t first,
+                     byte_weights& out)
+{
+    const auto load = [&](std::size_t row, std::size_t column) HWY_ATTR {
+        return hn::IfThenElseZero(hn::FirstN(floats, columns - column),
+                                  hn::LoadU(floats, weights + row * columns + column));
+    };
+    aligned_vector<float> gains(round_up(columns, lanes), 1e-30f);
+    for (std::size_t row = 0; row < out.rows; ++row)
+        for (std::size_t column = 0; column < columns; column += lanes)
+            hn::Store(hn::Max(hn::Load(floats, &gains[column]), hn::Abs(load(row, column))), floats,
+                      &gains[column]);
+    for (std::size_t column = 0; column < columns; ++column) {
+        out.scales[first + column] = gains[column] / largest_byte;
+        gains[column] = largest_byte / gains[column];
+    }
+
+    const hn::Rebind<std::int8_t, decltype(floats)> bytes;
+    for (std::size_t row = 0; row < out.rows; ++row)
+        for (std::size_t column = 0; column < columns; column += lanes) {
+            const std::size_t within = (first + column) % byte_weights::slab;
+            const std::size_t slab = first + column - within;
+            const std::size_t width = std::min(byte_weights::slab, out.columns - slab);
+            const auto rounded =
+                hn::NearestInt(hn::Mul(load(row, column), hn::Load(floats, &gains[column])));
+            hn::StoreU(hn::DemoteTo(bytes, rounded), bytes,
+                       &out.values[slab * out.rows + row * width + within]);
+        }
+}
+
+template <std::size_t Vectors>
+HWY_INLINE void sum_bytes(std::span<const std::uint32_t> rows,
+                          const std::int8_t* matrix,
+                          std::size_t stride,
+                          const float* scales,
+                          float* currents)
+{
+    const hn::Rebind<std::int8_t, decltype(shorts)> bytes;
+    const hn::Half<decltype(shorts)> half;
+    hn::Vec<decltype(shorts)> sums[Vectors];
+    for (auto& sum : sums)
+        sum = hn::Zero(shorts);
+    for (const auto index : rows) {
+        const std::int8_t* row = matrix + index * stride;
+        for (std::size_t v = 0; v < Vectors; ++v)
+            sums[v] =
+                hn::Add(sums[v], hn::PromoteTo(shorts, hn::Load(bytes, row + v * short_lanes)));
+    }
+    const auto flush = [&](auto sum, std::size_t at) HWY_ATTR {
+        const auto scaled =
+            hn::Mul(hn::ConvertTo(floats, hn::PromoteTo(ints, sum)), hn::Load(floats, scales + at));
+        hn::Store(hn::Add(hn::Load(floats, currents + at), scaled), floats, currents + at);
+    };
+#pragma GCC unroll 8
+    for (std::size_t v = 0; v < Vectors; ++v) {
+        flush(hn::LowerHalf(half, sums[v]), v * short_lanes);
+        flush(hn::UpperHalf(half, sums[v]), v * short_lanes + lanes);
+    }
+}
+
+HWY_FLATTEN void spread_bytes(const byte_weights& weights, activity spikes, float* currents)
+{
+    for (std::size_t slab = 0; slab < weights.columns; slab += byte_weights::slab) {
+        const std::size_t width = std::min(byte_weights::slab, weights.columns - slab);
+        const std::int8_t* matrix = weights.values.data() + slab * weights.rows;
+        const float* scales = weights.scales.data() + slab;
+        for (auto left = spikes.indices; !left.empty();) {
+            const auto rows = left.first(std::min(left.size(), rows_per_sum));
+            left = left.subspan(rows.size());
+            std::size_t at = 0;
+            for (; at + 8 * short_lanes <= width; at += 8 * short_lanes)
+                sum_bytes<8>(rows, matrix + at, width, scales + at, currents + slab + at);
+            for (; at < width; at += short_lanes)
+                sum_bytes<1>(rows, matrix + at, width, scales + at, currents + slab + at);
+        }
+    }
+}
+
+} // namespace gr::neurojscc::snn::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::neurojscc::snn {
+
+HWY_EXPORT(quantise_filter);
+HWY_EXPORT(spread_bytes);
+
+void byte_weights::assign(const projection& synapses, std::size_t stride)
+{
+    const std::size_t each = synapses.rows * synapses.columns;
+    const std::size_t filters = synapses.weights.size() / each;
+    rows = synapses.rows;
+    columns = round_up(filters * stride, 32);
+    values.resize(rows * columns);
+    scales.resize(columns);
+    for (std::size_t k = 0; k < filters; ++k)
+        HWY_DYNAMIC_DISPATCH(quantise_filter)(&synapses.weights[k * each], synapses.columns,
+                                              k * stride, *this);
+}
+
+void spread_spikes(const byte_weights& weights, activity spikes, float* currents)
+{
+    HWY_DYNAMIC_DISPATCH(spread_bytes)(weights, spikes, currents);
+}
+
+} // namespace gr::neurojscc::snn
+#endif

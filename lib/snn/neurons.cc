@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "snn/neurons.h"
+
+#include <algorithm>
+#include <numbers>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "snn/neurons.cc"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "core/random-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::neurojscc::snn::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<float> floats;
+constexpr hn::RebindToUnsigned<decltype(floats)> words;
+constexpr std::size_t lanes = hn::MaxLanes(floats);
+using vector = hn::Vec<decltype(floats)>;
+
+// Within 4e-6 of its value. Highway's Exp fuses multiply-adds where it can, which would let a
+// spike depend on the processor.
+HWY_INLINE vector sigmoid(vector potential)
+{
+    const auto power = hn::Clamp(hn::Mul(potential, hn::Set(floats, -std::numbers::log2e_v<float>)),
+                                 hn::Set(floats, -40.0f), hn::Set(floats, 40.0f));
+    const auto rounder = hn::Set(floats, 0x1.8p23f); // leaves the nearest integer in the low bits
+    const auto whole = hn::Add(power, rounder);
+    const auto fraction = hn::Sub(power, hn::Sub(whole, rounder));
+    auto series = hn::Set(floats, 1.3333558e-3f); // 2^x = sum of (x ln 2)^n / n!
+    for (const float coefficient : {9.6181291e-3f, 5.5504109e-2f, 0.24022651f, 0.69314718f, 1.0f})
+        series = hn::Add(hn::Mul(series, fraction), hn::Set(floats, coefficient));
+    const auto odds_against =
+        hn::Add(hn::BitCast(words, series), hn::ShiftLeft<23>(hn::BitCast(words, whole)));
+    const auto one = hn::Set(floats, 1.0f);
+    return hn::Div(one, hn::Add(one, hn::BitCast(floats, odds_against)));
+}
+
+// Filters `Count` currents, which stay in registers while each lag's potentials pass by.
+template <std::size_t Count>
+HWY_INLINE void filter_some(const filter* filters,
+                            float* currents,
+                            std::size_t stride,
+                            std::span<float> pending,
+                            std::size_t now)
+{
+    const std::size_t length = filters[0].size();
+    float taps[limits::filter_taps][Count];
+    float* later[limits::filter_taps];
+    for (std::size_t lag = 0, at = now * stride; lag < length; ++lag) {
+        for (std::size_t k = 0; k < Count; ++k)
+            taps[lag][k] = filters[k][lag];
+        later[lag] = &pending[at];
+        at = at + stride == pending.size() ? 0 : at + stride;
+    }
+    for (std::size_t i = 0; i < stride; i += lanes) {
+        vector current[Count];
+        for (std::size_t k = 0; k < Count; ++k) {
+            current[k] = hn::Load(floats, currents + k * stride + i);
+            hn::Store(hn::Zero(floats), floats, currents + k * stride + i);
+        }
+        for (std::size_t lag = 0; lag < length; ++lag) {
+            auto sum = hn::Load(floats, later[lag] + i);
+            for (std::size_t k = 0; k < Count; ++k)
+                sum = hn::Add(sum, hn::Mul(hn::Set(floats, taps[lag][k]), current[k]));
+            hn::Store(sum, floats, later[lag] + i);
+        }
+    }
+}
+
+void filter_kernel(const population& group,
+                   float* currents,
+                   std::span<float> pending,
+                   std::size_t now)
+{
+    const std::size_t stride = padded(group.size()), count = group.filters.size();
+    std::size_t k = 0;
+    for (; k + 4 <= count; k += 4)
+        filter_some<4>(&group.filters[k], currents + k * stride, stride, pending, now);
+    for (; k + 2 <= count; k += 2)
+        filter_some<2>(&group.filters[k], currents + k * stride, stride, pending, now);
+    if (k < count)
+        filter_some<1>(&group.filters[k], currents + k * stride, stride, pending, now);
+}
+
+std::size_t fire_kernel(const population& group, float* pending, random_key key, firing out)
+{
+    const std::size_t size = group.size();
+    const float* bias = group.bias.data();
+    std::size_t fired = 0;
+    // Two short loops keep more vectors in flight than one long one.
+    for (std::size_t i = 0; i < size; i += lanes) {
+        const auto potential = hn::Add(hn::Load(floats, pending + i), hn::Load(floats, bias + i));
+        hn::Store(hn::Zero(floats), floats, pending + i);
+        hn::Store(potential, floats, out.potentials + i);
+        hn::Store(sigmoid(potential), floats, out.probabilities + i);
+    }
+    std::fill(out.probabilities + size, out.probabilities + padded(size), 0.0f);
+    auto indices = hn::Iota(words, 0);
+    for (std::size_t i = 0; i < size; i += lanes) {
+        const auto draw =
+            neurojscc::HWY_NAMESPACE::random_uniform(floats, key, static_cast<std::uint32_t>(i));
+        const auto spiked =
+            hn::RebindMask(words, hn::Lt(draw, hn::Load(floats, out.probabilities + i)));
+        hn::StoreU(hn::Compress(indices, spiked), words, out.spikes + fired);
+        fired += hn::CountTrue(words, spiked);
+        indices = hn::Add(indices, hn::Set(words, lanes));
+    }
+    return fired;
+}
+
+} // namespace gr::neurojscc::snn::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::neurojscc::snn {
+
+HWY_EXPORT(filter_kernel);
+HWY_EXPORT(fire_kernel);
+
+void filter_currents(const population& group,
+                     float* currents,
+                     std::span<float> pending,
+                     std::size_t now)
+{
+    HWY_DYNAMIC_DISPATCH(filter_kernel)(group, currents, pending, now);
+}
+
+std::size_t fire(const population& group, float* pending, random_key key, const firing& out)
+{
+    return HWY_DYNAMIC_DISPATCH(fire_kernel)(group, pending, key, out);
+}
+
+} // namespace gr::neurojscc::snn
+#endif
