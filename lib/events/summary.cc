@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/neurojscc/core/aligned.h>
+#include <gnuradio/neurojscc/events/summary.h>
+
+#include <algorithm>
+#include <array>
+
+namespace gr::neurojscc::events {
+
+void event_summary::add(std::span<const event> more)
+{
+    auto sum = *this; // a local copy can stay in registers
+    for (const event& e : more) {
+        sum.on_events += e.p;
+        sum.earliest = std::min(sum.earliest, e.t);
+        sum.latest = std::max(sum.latest, e.t);
+        sum.extent.width = std::max(sum.extent.width, e.x + 1);
+        sum.extent.height = std::max(sum.extent.height, e.y + 1);
+    }
+    sum.events += more.size();
+    *this = sum;
+}
+
+event_summary summarise(event_reader& reader)
+{
+    event_summary summary;
+    summary.stated_sensor = reader.sensor;
+    for (auto piece = reader.next(); !piece.empty(); piece = reader.next())
+        summary.add(piece);
+    return summary;
+}
+
+sensor_size likely_sensor(sensor_size extent)
+{
+    constexpr std::array<sensor_size, 11> well_known{{{32, 32},
+                                                      {34, 34},
+                                                      {64, 64},
+                                                      {128, 128},
+                                                      {240, 180},
+                                                      {304, 240},
+                                                      {320, 240},
+                                                      {346, 260},
+                                                      {320, 320},
+                                                      {640, 480},
+                                                      {1280, 720}}};
+    const auto nearly_fills = [](int used, int side) { return used <= side && used >= 0.9 * side; };
+    for (const auto& sensor : well_known)
+        if (nearly_fills(extent.width, sensor.width) && nearly_fills(extent.height, sensor.height))
+            return sensor;
+    return extent;
+}
+
+event_picture::event_picture(event_reader& reader, const event_summary& summary)
+    : by_time(2 * time_bins)
+{
+    constexpr std::size_t longest_side = 640;
+    const auto sensor = summary.stated_sensor.value_or(likely_sensor(summary.extent));
+    pool = divide_up(std::max({sensor.width, sensor.height, 1}), longest_side);
+    shape = {2, divide_up(sensor.height, pool), divide_up(sensor.width, pool)};
+    by_place.resize(shape.size());
+    const double bins_per_us = time_bins / (summary.duration_us() + 1.0);
+    for (auto piece = reader.next(); !piece.empty(); piece = reader.next())
+        for (const event& e : piece) {
+            if (!sensor.holds(e))
+                continue;
+            ++by_place[(e.p * shape.height + e.y / pool) * shape.width + e.x / pool];
+            const double bin = static_cast<double>(e.t - summary.earliest) * bins_per_us;
+            ++by_time[e.p * time_bins +
+                      static_cast<std::size_t>(std::clamp(bin, 0.0, time_bins - 1.0))];
+        }
+}
+
+} // namespace gr::neurojscc::events
