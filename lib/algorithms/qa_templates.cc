@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "qa_inputs.h"
+
+#include <gnuradio/neurojscc/algorithms/art.h>
+#include <gnuradio/neurojscc/algorithms/correlation.h>
+#include <gnuradio/neurojscc/algorithms/lif.h>
+#include <gnuradio/neurojscc/algorithms/similarity.h>
+
+namespace gr::neurojscc::algorithms {
+namespace {
+
+using indices = std::vector<std::int32_t>;
+using reals = std::vector<double>;
+
+// Templates and queries: few values and so many ties, or bytes, or more than bytes can hold.
+struct trial {
+    std::size_t features, size, count;
+    double reach;
+    sample templates, queries;
+
+    explicit trial(dice& chance)
+        : features(chance.length(40)), size(chance.length(600)),
+          count(chance.length(size > 70 ? 8 : 60)),
+          reach(std::array{2.9, 127.9, 255.9, 30000.0}[chance.count(0, 3)]),
+          templates(draw(chance, size)), queries(draw(chance, count))
+    {
+    }
+
+    sample draw(dice& chance, std::size_t rows) const
+    {
+        item_type type = reach < 256 && chance.coin() ? item_type::uint8 : chance.type();
+        if (size_of(type) == 1 && reach > (is_signed(type) ? 128 : 256))
+            type = item_type::int16;
+        return chance.between(type, rows * features, -reach - 0.5, reach);
+    }
+
+    template_bank bank() const { return {templates.view(), features}; }
+    // A power of two that keeps a simulation to some hundred ticks.
+    double resolution() const
+    {
+        return static_cast<double>(
+            std::bit_ceil(static_cast<std::size_t>(reach * reach) * features / 64));
+    }
+
+    std::vector<std::pair<double, std::int32_t>> ranked(std::size_t query) const
+    {
+        std::vector<std::pair<double, std::int32_t>> all;
+        for (std::size_t i = 0; i < size; ++i) {
+            double sum = 0;
+            for (std::size_t f = 0; f < features; ++f) {
+                const double apart = static_cast<double>(templates.exact[i * features + f]) -
+                                     static_cast<double>(queries.exact[query * features + f]);
+                sum += apart * apart;
+            }
+            all.emplace_back(sum, i);
+        }
+        std::ranges::sort(all);
+        return all;
+    }
+};
+
+void similarity_property(dice& chance)
+{
+    const trial given(chance);
+    similarity_circuit circuit(given.bank(), given.resolution());
+    indices fast(given.count), slow(given.count);
+    reals distances(given.count * given.size), again(distances.size());
+    simulator simulated;
+    expect(circuit.run(given.queries.view(), fast, distances) ==
+               circuit.run(given.queries.view(), slow, again, &simulated),
+           "the simulator's cost");
+    expect(fast == slow && distances == again, "the simulator's answer");
+    for (std::size_t query = 0; query < given.count; ++query) {
+        const auto ranked = given.ranked(query);
+        expect(fast[query] == ranked.front().second, "the nearest");
+        for (const auto& [distance, index] : ranked)
+            expect(distances[query * given.size + index] == distance, "the distance");
+    }
+}
+
+void knn_property(dice& chance)
+{
+    const trial given(chance);
+    const std::size_t k = chance.length(given.size);
+    indices classes(given.size), fast(given.count), slow(given.count), nearest(given.count * k),
+        again(nearest.size());
+    std::ranges::generate(classes, [&] { return static_cast<std::int32_t>(chance.count(0, 3)); });
+    reals distances(nearest.size());
+    knn_circuit circuit(given.bank(), classes, {k, given.resolution()});
+    simulator simulated;
+    expect(circuit.run(given.queries.view(), {fast, nearest, distances}) ==
+               circuit.run(given.queries.view(), {slow, again, distances}, &simulated),
+           "the simulator's cost");
+    expect(fast == slow && nearest == again, "the simulator's answer");
+    for (std::size_t query = 0; query < given.count; ++query) {
+        const auto ranked = given.ranked(query);
+        std::array<int, 4> votes{};
+        for (std::size_t i = 0; i < k; ++i) {
+            expect(nearest[query * k + i] == ranked[i].second, "the neighbours");
+            ++votes[classes[ranked[i].second]];
+        }
+        expect(fast[query] == std::ranges::max_element(votes) - votes.begin(), "the vote");
+    }
+}
+
+void art_property(dice& chance)
+{
+    art_circuit::config config{.features = chance.length(30),
+                               .vigilance = static_cast<double>(chance.count(1, 40)),
+                               .learning_rate = chance.coin() ? 1 : chance.real(0, 1),
+                               .max_categories = chance.length(200),
+                               .full_scale = 4};
+    if (chance.coin()) {
+        config.kind = art_circuit::mode::fuzzy;
+        config.vigilance = static_cast<double>(chance.count(0, 16)) / 16;
+        config.choice = chance.coin() ? 1e-10 : 0.5;
+    }
+    const std::size_t count = chance.length(200);
+    const sample inputs = chance.between(chance.type(), count * config.features, 0, 4);
+    art_circuit quick(config), plain(config);
+    for (const bool learn : {true, false}) {
+        indices fast(count), slow(count);
+        std::vector<std::uint8_t> novel(count), again(count);
+        simulator simulated;
+        expect(quick.run(inputs.view(), learn, fast, novel) ==
+                   plain.run(inputs.view(), learn, slow, again, &simulated),
+               "the simulator's cost");
+        expect(fast == slow && novel == again && quick.templates() == plain.templates(),
+               "the simulator's answer");
+    }
+    expect(quick.categories() <= config.max_categories, "the cap");
+}
+
+void lif_property(dice& chance)
+{
+    const trial given(chance);
+    const double usual = given.reach * given.reach * static_cast<double>(given.features);
+    // Whole thresholds with no leak are met exactly, where a closed form is most easily a tick out.
+    const lif_circuit::config config{
+        std::ceil(usual * chance.real(0.1, 4)),
+        std::array{0.0, 0.0, 0.5, 1.0, chance.real(0, 0.1)}[chance.count(0, 4)],
+        chance.length(300)};
+    lif_circuit circuit(given.bank(), {chance.coin() ? 0 : config.threshold / 10}, config);
+    indices fast(given.count * given.size), slow(fast.size());
+    simulator simulated;
+    expect(circuit.run(given.queries.view(), fast) ==
+               circuit.run(given.queries.view(), slow, &simulated),
+           "the simulator's cost");
+    expect(fast == slow, "the simulator's answer");
+}
+
+reals plain_correlation(const sample& f, const sample& g, extent size, extent reach)
+{
+    const std::size_t width = 2 * reach.columns + 1;
+    reals surface((2 * reach.rows + 1) * width);
+    for (std::size_t m = 0; m < size.area(); ++m)
+        for (std::size_t n = 0; n < surface.size(); ++n) {
+            const std::size_t row = m / size.columns + n / width - reach.rows;
+            const std::size_t column = m % size.columns + n % width - reach.columns;
+            if (row < size.rows && column < size.columns)
+                surface[n] +=
+                    static_cast<double>(f.exact[m] * g.exact[row * size.columns + column]);
+        }
+    return surface;
+}
+
+void correlation_property(dice& chance)
+{
+    const extent size = chance.coin() ? extent{1, chance.length(300)}
+                                      : extent{chance.length(12), chance.length(40)};
+    const extent reach{chance.count(0, size.rows - 1),
+                       chance.count(0, std::min<std::size_t>(size.columns - 1, 20))};
+    const item_type type = chance.coin() ? item_type::uint8 : chance.type();
+    const double high = chance.coin() ? 1.9 : is_signed(type) ? 127.9 : 255.9;
+    const sample f = chance.between(type, size.area(), -high, high),
+                 g = chance.between(type, size.area(), -high, high);
+    correlation_circuit circuit({size, reach, chance.coin()});
+    std::array<correlation_circuit::peak, 1> fast, slow;
+    reals surface(circuit.shifts().area()), again(surface.size());
+    simulator simulated;
+    expect(circuit.run(f.view(), g.view(), fast, surface) ==
+               circuit.run(f.view(), g.view(), slow, again, &simulated),
+           "the simulator's cost");
+    // Sums of fractions depend on their order in the last bits.
+    const double slack = is_float(type) ? 1e-7 : 0;
+    const auto close = [slack](double a, double b) { return std::abs(a - b) <= slack; };
+    expect(std::ranges::equal(surface, again, close), "the simulator's correlation");
+    expect(fast[0].down == slow[0].down && fast[0].right == slow[0].right, "the simulator's peak");
+    if (!circuit.settings().subtract_mean)
+        expect(std::ranges::equal(surface, plain_correlation(f, g, size, reach), close),
+               "the correlation");
+}
+
+} // namespace
+
+class qa_templates : public CppUnit::TestFixture
+{
+    CPPUNIT_TEST_SUITE(qa_templates);
+    CPPUNIT_TEST(the_nearest_template_fires_first);
+    CPPUNIT_TEST(the_first_k_spikes_vote);
+    CPPUNIT_TEST(art_learns_as_in_the_simulator);
+    CPPUNIT_TEST(latencies_are_the_simulators);
+    CPPUNIT_TEST(detectors_hold_the_correlation);
+    CPPUNIT_TEST(the_largest_sums_of_bytes_do_not_wrap);
+    CPPUNIT_TEST_SUITE_END();
+
+    static void the_nearest_template_fires_first() { check_property(similarity_property); }
+    static void the_first_k_spikes_vote() { check_property(knn_property); }
+    static void art_learns_as_in_the_simulator() { check_property(art_property); }
+    static void latencies_are_the_simulators() { check_property(lif_property); }
+    static void detectors_hold_the_correlation() { check_property(correlation_property); }
+
+    static void the_largest_sums_of_bytes_do_not_wrap()
+    {
+        testing::for_each_instruction_set([] {
+            for (const std::size_t length : {32768, 32769, 100000}) {
+                const std::vector<std::uint8_t> dark(length, 0), bright(length, 255);
+                const double expected = 255.0 * 255 * static_cast<double>(length);
+                indices nearest(1);
+                reals sum(1);
+                for (const bool swapped : {false, true}) {
+                    similarity_circuit({swapped ? dark : bright, length})
+                        .run(swapped ? bright : dark, nearest, sum);
+                    CPPUNIT_ASSERT_EQUAL(expected, sum.front());
+                }
+                std::array<correlation_circuit::peak, 1> peak;
+                correlation_circuit({.size = {1, length}}).run(bright, bright, peak, sum);
+                CPPUNIT_ASSERT_EQUAL(expected, sum.front());
+            }
+        });
+    }
+};
+CPPUNIT_TEST_SUITE_REGISTRATION(qa_templates);
+
+} // namespace gr::neurojscc::algorithms

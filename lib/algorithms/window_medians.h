@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <gnuradio/neurojscc/algorithms/median_filter.h>
+#include <gnuradio/neurojscc/core/aligned.h>
+
+namespace gr::neurojscc::algorithms {
+
+struct comparator {
+    std::uint16_t low;
+    std::uint16_t high;
+};
+
+// Calls `visit` for each comparator of Batcher's odd-even merge sort of `count` values.
+template <class Visit>
+constexpr void for_each_comparator(std::size_t count, Visit visit)
+{
+    for (std::size_t merged = 1; merged < count; merged *= 2)
+        for (std::size_t gap = merged; gap > 0; gap /= 2)
+            for (std::size_t start = gap % merged; start + gap < count; start += 2 * gap)
+                for (std::size_t i = start; i < start + gap && i + gap < count; ++i)
+                    if (i / (2 * merged) == (i + gap) / (2 * merged))
+                        visit(comparator{static_cast<std::uint16_t>(i),
+                                         static_cast<std::uint16_t>(i + gap)});
+}
+
+// The medians of all windows along a band of rows of exact keys. The band moves down an image by
+// replacing its oldest row; the order of the rows does not matter to a median.
+class window_medians
+{
+public:
+    static constexpr std::size_t byte_levels = 256;
+
+    explicit window_medians(const filter_config& config);
+
+    // The most windows along the band.
+    std::size_t capacity() const { return d_capacity; }
+    // Starts a band of `count` windows.
+    void start(std::size_t count);
+    // Where to write the next row's count + window.columns - 1 keys; it holds the oldest row.
+    std::byte* open_row();
+    void close_row();
+    // Writes `count` medians as items.
+    void write(void* values);
+
+    // What the kernels work on.
+    enum class method {
+        fixed_network, // compiled for the window's area, in registers
+        network,       // a list of comparators
+        sorted_window, // one row: keep the window sorted as it slides
+        histogram,     // bytes: cumulative counts for each column
+    };
+    struct band {
+        method way;
+        extent window;
+        std::size_t key_bytes;
+        std::size_t count = 0;
+        std::size_t pitch = 0; // bytes from row to row
+        aligned_vector<std::byte> keys{};
+        aligned_vector<std::byte> medians{};
+        aligned_vector<std::byte> scratch{};
+        std::vector<comparator> network{};
+    };
+
+private:
+    std::byte* oldest_row()
+    {
+        return d_band.keys.data() + d_rows % d_band.window.rows * d_band.pitch;
+    }
+
+    band d_band;
+    item_type d_type;
+    std::size_t d_capacity;
+    std::size_t d_rows = 0; // since start()
+};
+
+// The areas of window that have a network compiled for them.
+constexpr bool has_fixed_network(std::size_t area) { return area <= 9 || area == 25; }
+
+void find_medians(window_medians::band& band);
+// Adds a row of the band to its columns' cumulative counts, `times` being 1 or -1.
+void count_row(window_medians::band& band, const std::byte* row, int times);
+
+} // namespace gr::neurojscc::algorithms
