@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Turns what users pass into arrays that the circuits take."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+def numbers(values: ArrayLike, name: str, *axes: int) -> Array:
+    """Return a dense array of a type that the circuits know, with one of these numbers of axes."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "buif" or array.itemsize > 8:
+        raise ValueError(f"{name} must hold real numbers of at most 64 bits, not {array.dtype}")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty")
+    if array.ndim not in axes if axes else array.ndim == 0:
+        wanted = " or ".join(map(str, axes)) or "at least 1"
+        raise ValueError(f"{name} has shape {array.shape}, but must have {wanted} axes")
+    known = {"b1": "u1", "f2": "f4"}.get(array.dtype.str[1:], array.dtype.str[1:])
+    array = np.ascontiguousarray(array, known)
+    return array if array.flags.aligned else array.copy()
+
+
+def rows(values: ArrayLike, name: str, length: int, *axes: int) -> Array:
+    """As ``numbers``, with a last axis of this length."""
+    array = numbers(values, name, *axes)
+    if array.shape[-1] != length:
+        raise ValueError(f"{name} has rows of length {array.shape[-1]}, but needs length {length}")
+    return array
+
+
+def narrowed(array: Array) -> Array:
+    """Return wide integers, such as lists become, in the smallest type that holds them."""
+    if array.dtype.kind == "f" or array.itemsize < 4:
+        return array
+    least, greatest = int(array.min()), int(array.max())
+    reach = greatest if least >= 0 else min(least, -1 - greatest)
+    return array.astype(np.min_scalar_type(reach), copy=False)

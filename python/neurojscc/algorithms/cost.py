@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a circuit spent, and when its neurons fired."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._native import circuits
+from ._arrays import Array
+
+
+@dataclass(frozen=True)
+class Raster:
+    """Every spike of a simulation, in order. Ticks count from 1."""
+
+    tick: Array
+    layer: Array  # an index into ``layers``
+    neuron: Array  # within its layer
+    layers: dict[str, int]  # the name and size of each
+    ticks: int
+
+    @property
+    def row(self) -> Array:
+        """The neuron of each spike, counted through all layers."""
+        rows: Array = np.cumsum([0, *self.layers.values()])[self.layer] + self.neuron
+        return rows
+
+    def matrix(self) -> Array:
+        """Return the spikes as booleans, [tick - 1, row]."""
+        fired = np.zeros((self.ticks, sum(self.layers.values())), bool)
+        fired[self.tick - 1, self.row] = True
+        return fired
+
+    def plot(self, axes: Any = None) -> Any:
+        """Draw the raster on Matplotlib axes, or on new ones, and return them."""
+        if axes is None:
+            from matplotlib import pyplot
+
+            axes = pyplot.subplots()[1]
+        height = sum(self.layers.values())
+        for index, name in enumerate(self.layers):
+            mine = self.layer == index
+            size = np.clip(120 / height, 4, 12) ** 2
+            axes.scatter(self.tick[mine], self.row[mine], size, marker="|", lw=2, label=name)
+        axes.set(xlabel="tick", ylabel="neuron")
+        axes.set(
+            xlim=(0, 1.02 * self.ticks + 0.5), ylim=(-0.5 - height / 30, height * 31 / 30 - 0.5)
+        )
+        axes.locator_params(integer=True)
+        if len(self.layers) > 1:
+            axes.legend(fontsize="small")
+        return axes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    """The size of a circuit, and its ticks and spikes over all the inputs of one call."""
+
+    neurons: int
+    ticks: int
+    spikes: int
+    raster: Raster | None = field(default=None, repr=False)  # only if simulated
+
+
+def simulator_if(simulate: bool) -> circuits.Simulator | None:
+    return circuits.Simulator() if simulate else None
+
+
+def spent(report: circuits.Report, simulator: circuits.Simulator | None = None) -> dict[str, Any]:
+    """Return the fields of a Cost."""
+    raster = None
+    if simulator is not None:
+        spikes, layers = simulator.raster()
+        raster = Raster(spikes[0::3], spikes[1::3], spikes[2::3], layers, report.ticks)
+    return {
+        "neurons": report.neurons,
+        "ticks": report.ticks,
+        "spikes": report.spikes,
+        "raster": raster,
+    }
