@@ -30,6 +30,27 @@ event_summary summarise(event_reader& reader)
     return summary;
 }
 
+recording_summary summarise(const recording& input)
+{
+    recording_summary summary;
+    if (const auto* signal = std::get_if<sampled_signal>(&input.content)) {
+        summary.kind = "signal";
+        summary.shape.channels = signal->channels;
+        summary.samples = signal->samples();
+        summary.sample_rate = signal->sample_rate;
+    } else if (const auto* ready = std::get_if<binned_spikes>(&input.content)) {
+        summary.kind = "spikes";
+        summary.shape = ready->shape;
+        summary.steps = ready->raster.steps();
+        summary.spikes = ready->raster.count();
+    } else {
+        summary.kind = "events";
+        summary.format = input.events().format;
+        summary.events = summarise(input.events());
+    }
+    return summary;
+}
+
 sensor_size likely_sensor(sensor_size extent)
 {
     constexpr std::array<sensor_size, 11> well_known{{{32, 32},

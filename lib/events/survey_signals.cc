@@ -15,7 +15,7 @@ struct signal_summary {
     std::vector<double> deviations; // for each channel
 };
 
-signal_summary summarise(const recording& input)
+signal_summary measure_signal(const recording& input)
 {
     const auto* signal = std::get_if<sampled_signal>(&input.content);
     if (!signal)
@@ -81,7 +81,7 @@ std::size_t useful_levels(survey& examples, front_end front)
 front_end choose_delta_coding(survey& examples)
 {
     const auto& wishes = examples.wishes;
-    const auto all = examples.collect(4 * survey::sample - 5, summarise);
+    const auto all = examples.collect(4 * survey::sample - 5, measure_signal);
     std::vector<std::size_t> lengths(all.size());
     std::ranges::transform(all, lengths.begin(), &signal_summary::samples);
 

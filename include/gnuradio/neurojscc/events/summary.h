@@ -22,6 +22,19 @@ struct event_summary {
 // Reads to the end.
 event_summary summarise(event_reader& reader);
 
+struct recording_summary {
+    std::string kind; // "events", "signal" or "spikes"
+    std::string format;
+    std::optional<event_summary> events;
+    grid shape; // of binned spikes, or a signal's channels
+    std::size_t samples = 0;
+    double sample_rate = 0;
+    std::size_t steps = 0;
+    std::size_t spikes = 0;
+};
+
+recording_summary summarise(const recording& input);
+
 // The size of a well-known sensor that events of this extent nearly fill, or else the extent.
 sensor_size likely_sensor(sensor_size extent);
 

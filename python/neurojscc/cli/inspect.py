@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""neurojscc inspect"""
+
+import argparse
+import importlib
+import statistics
+from collections import Counter
+from pathlib import Path
+
+from .. import _native
+from ..data import Dataset
+from . import Report, data_options, options
+
+AMOUNTS = {"events": "events", "signal": "samples", "spikes": "spikes"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="WHAT", help="a recording, a data set or a model")
+    parser.add_argument("--plot", metavar="FILE", help="draw the recording, or one of each class")
+    options.add_threads(parser)
+    data_options.add_reading(parser, fitting=False)
+
+
+def _is_model(name: str) -> bool:
+    """Tell by the name, or else by safetensors' start: a length of eight bytes, then JSON."""
+    path = Path(name)
+    if name == "demo" or path.suffix.lower() == ".safetensors":
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(10)[4:] == b'\0\0\0\0{"' and path.suffix.lower() != ".bin"
+
+
+def _rate(events: int, seconds: float) -> float | None:
+    return events / seconds if seconds else None
+
+
+def _recording_report(data: Dataset) -> Report:
+    (facts,) = data.native.facts("train", 1)
+    if "events" in facts:
+        facts["events_per_second"] = _rate(facts["events"], facts["duration_s"])
+    return facts
+
+
+def _set_report(data: Dataset, threads: int) -> Report:
+    parts = ["train", "test"] if data.has_test_part else ["train"]
+    facts = [one for part in parts for one in data.native.facts(part, threads)]
+    if len(kinds := {one["kind"] for one in facts}) > 1:
+        raise ValueError(f"'{data.native.name}' mixes {' and '.join(sorted(kinds))}")
+    counts = {part: Counter(data.labels(part)) for part in parts}
+    names = dict.fromkeys(name for part in parts for name in data.native.classes(part))
+    amount = AMOUNTS[facts[0]["kind"]]
+    report = {
+        "kind": "set",
+        "holds": facts[0]["kind"],
+        "recordings": len(facts),
+        amount: sum(one[amount] for one in facts),
+        "classes": {name: sum(part[name] for part in counts.values()) for name in names},
+    }
+    if data.has_test_part:
+        report["parts"] = {part: {name: counts[part][name] for name in names} for part in parts}
+    for size in ("width", "height", "channels", "steps", "sample_rate"):
+        if sizes := [one[size] for one in facts if size in one]:
+            report[size] = max(sizes)
+    if durations := [one["duration_s"] for one in facts if one["duration_s"] is not None]:
+        report["duration_s"] = statistics.median(durations)
+        report["duration_range_s"] = [min(durations), max(durations)]
+    if "events" in report:
+        report["events_per_second"] = _rate(report["events"], sum(durations))
+    return report
+
+
+def run(args: argparse.Namespace) -> Report:
+    if _is_model(args.data):
+        if args.plot:
+            raise ValueError("--plot draws recordings, and this is a model")
+        return _model_report(args.data)
+    if args.plot:
+        options.refuse_overwriting(args.plot, args.data)
+    data = data_options.open_data(args)
+    is_one = _native.is_one_recording(args.data)
+    report = _recording_report(data) if is_one else _set_report(data, args.threads)
+    if args.plot:
+        from .. import data_plots  # Matplotlib is slow to import
+
+        data_plots.save(data, None if is_one else data.classes or [""], report, args.plot)
+    return report
+
+
+def _model_report(path: str) -> Report:
+    model = importlib.import_module("..", __package__).Model.load(path)
+    return {
+        "kind": "model",
+        **{name: getattr(model, name) for name in ("classes", "inputs", "lanes", "steps")},
+        "description": model.describe(),
+    }
+
+
+def _class_lines(report: Report) -> list[str]:
+    parts = report.get("parts", {"recordings": report["classes"]})
+    width = max(map(len, ["class", *report["classes"]]))
+    lines = ["class".ljust(width) + "".join(f"{part:>12}" for part in parts)]
+    for name in report["classes"]:
+        lines.append(name.ljust(width) + "".join(f"{part[name]:12,}" for part in parts.values()))
+    return lines if report["classes"] else ["no class folders, so no labels"]
+
+
+def describe(report: Report) -> str:
+    if report["kind"] == "model":
+        return str(report["description"])
+    amount = AMOUNTS[report.get("holds", report["kind"])]
+    rows = {key: f"{report[key]:,}" for key in ("recordings", amount) if key in report}
+    if "format" in report:
+        rows = {"format": report["format"], **rows}
+    if report.get("on_events"):
+        rows["events"] += f", {report['on_events'] / report['events']:.0%} ON"
+    if amount == "spikes":
+        rows["size"] = "{steps} steps of {channels} x {height} x {width}".format_map(report)
+    elif amount == "samples":
+        rows["channels"] = str(report["channels"])
+    elif report["width"]:
+        judged = "" if report.get("size_is_stated", True) else ", judged from the events"
+        rows["sensor"] = f"{report['width']} x {report['height']}{judged}"
+    if report.get("duration_s") is not None:
+        rows["duration"] = f"{report['duration_s']:.4g} s"
+    if "duration_range_s" in report:
+        rows["duration"] += " (median; {:.4g} to {:.4g})".format(*report["duration_range_s"])
+    if rate := report.get("events_per_second") or report.get("sample_rate"):
+        rows["rate"] = f"{rate:,.0f} {amount}/s"
+    lines = [f"{name:12}{text}" for name, text in rows.items()]
+    return "\n".join(lines + (["", *_class_lines(report)] if "classes" in report else []))
