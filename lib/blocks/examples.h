@@ -39,6 +39,10 @@ split_at_examples(std::vector<gr::tag_t> tags, std::uint64_t offset, std::size_t
 // warning about item sizes that are not a power of two.
 void size_output_buffer(gr::block& block, std::size_t item_bytes, std::size_t items = 0);
 
+// For start(). GNU Radio records a buffer's size as its maximum, and on the next start ignores the
+// minimum in favour of that, with a warning.
+inline void keep_buffer_size(gr::block& block) { block.set_max_output_buffer(0, -1); }
+
 // One stream with a byte for each of `width` things. Refuses a bad width, naming it as `what`.
 gr::io_signature::sptr spike_signature(const char* what, std::int64_t width);
 

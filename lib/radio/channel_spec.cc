@@ -75,7 +75,7 @@ void channel_spec::validate() const
     require_between("k_factor", k_factor, 0, 1e6);
     require_between("doppler", doppler, 0, 1e-3);
     require_between("gain", gain, 1e-6, 1e6);
-    require_between("delay", delay, 0, 1 << 24);
+    require_between("delay", delay, 0, 1 << 20);
     require_between("phase", phase, -1e3, 1e3);
     require_between("carrier_offset", carrier_offset, -0.5, 0.5);
     require_between("clock_offset", clock_offset, -1000, 1000);
@@ -104,6 +104,16 @@ void channel_spec::set_exponential_profile(double delay_spread)
         delays.push_back(path * delay_spread / spread_in_paths);
 }
 
+channel_spec channel_spec::with_taps(const std::vector<sample>& fixed) const
+{
+    auto changed = *this;
+    if (!fixed.empty()) {
+        changed.taps = fixed;
+        changed.delays = changed.powers = {};
+    }
+    return changed;
+}
+
 channel_spec channel_spec::synchronised() const
 {
     auto left = *this;
@@ -111,6 +121,8 @@ channel_spec channel_spec::synchronised() const
     left.dc = 0;
     return left;
 }
+
+std::string channel_spec::to_text() const { return nlohmann::json(*this).dump(); }
 
 std::vector<std::string> channel_presets()
 {

@@ -16,6 +16,16 @@ sample inner(std::span<const sample> a, std::span<const sample> b)
     return sum;
 }
 
+void spin(std::span<sample> values, double phase, double turn)
+{
+    const sample step(std::polar(1.0, turn));
+    sample phasor(std::polar(1.0, phase));
+    for (auto& value : values) {
+        value = times(value, phasor);
+        phasor = times(phasor, step);
+    }
+}
+
 void response::add_impulse(double time, sample gain)
 {
     const double whole = std::floor(time);

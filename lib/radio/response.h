@@ -18,6 +18,9 @@ std::complex<T> times(std::complex<T> a, std::complex<T> b)
 // The sum of conj(a) b.
 sample inner(std::span<const sample> a, std::span<const sample> b);
 
+// Turns values[n] by phase + n turn radians.
+void spin(std::span<sample> values, double phase, double turn);
+
 // An impulse response, or a pulse as it arrives.
 struct response {
     int first = 0; // the time of values[0], in samples
@@ -29,6 +32,8 @@ struct response {
     void add_impulse(double time, sample gain);
     // Drops from each end what holds at most this share of the energy.
     void trim(float share);
+    // Applies a carrier offset, in radians a sample, whose phase is 0 at time 0.
+    void turn(double offset) { spin(values, offset * first, offset); }
     // This response to a pulse that starts at time 0.
     response convolved(std::span<const float> pulse) const;
     // What this, as a matched filter, gives for `other` sent `lag` samples earlier.

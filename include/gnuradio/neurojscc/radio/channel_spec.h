@@ -41,8 +41,12 @@ struct channel_spec {
     bool fades() const { return !delays.empty(); }
     // Paths with an exponential power-delay profile of this rms delay spread.
     void set_exponential_profile(double delay_spread);
+    // With these in place of its paths, if there are any.
+    channel_spec with_taps(const std::vector<sample>& fixed) const;
     // The channel that is left for a receiver which knows timing and carrier exactly.
     channel_spec synchronised() const;
+    // JSON, which parse_channel reads.
+    std::string to_text() const;
 
     bool operator==(const channel_spec&) const = default;
 };

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include "radio/channel_tracker.h"
+
+#include "radio/interpolation.h"
+
+namespace gr::neurojscc::radio {
+namespace {
+
+using std::numbers::pi;
+
+// Variances that each sample adds. The phase's is a walk of 0.12 rad in 10,000 samples.
+constexpr drift_filter::uncertainty phase_growth{1.5e-6, 1e-17};
+constexpr drift_filter::uncertainty delay_growth{2e-9, 0};
+constexpr double usual_clock_offset = 20e-6;
+
+// However strong a pilot, a change in the echoes can pass for this much phase or delay.
+constexpr double least_variance = 2e-3;
+
+constexpr double lost_at = 12; // nats
+
+} // namespace
+
+drift_filter::drift_filter(double value, double rate, uncertainty variance, uncertainty growth)
+    : d_value(value), d_rate(rate), d_variance(variance), d_growth(growth)
+{
+}
+
+void drift_filter::advance(double samples)
+{
+    d_value += d_rate * samples;
+    d_variance.value += samples * (2 * d_covariance + samples * d_variance.rate + d_growth.value);
+    d_covariance += samples * d_variance.rate;
+    d_variance.rate += samples * d_growth.rate;
+}
+
+void drift_filter::correct(double error, double variance)
+{
+    const double total = d_variance.value + variance;
+    d_value += error * d_variance.value / total;
+    d_rate += error * d_covariance / total;
+    d_variance.rate -= d_covariance * d_covariance / total;
+    d_covariance *= variance / total;
+    d_variance.value *= variance / total;
+}
+
+channel_tracker::channel_tracker(const settings& radio)
+    : d_pulse(radio.pulse_taps()), d_sps(radio.sps),
+      d_fitter(d_pulse, frame_layout::echo_slots * d_sps)
+{
+}
+
+void channel_tracker::start(const sounding& channel)
+{
+    d_start = channel;
+    d_slot = channel.centre;
+    d_doubt = 0;
+    d_averages.clear();
+    for (const double keep : {1.0, 0.96, 0.88, 0.7, 0.3})
+        d_averages.push_back({keep, channel.measured, 1 / channel.variance, channel.variance});
+    refit(d_averages[0]);
+    d_first_energy = d_energy;
+
+    const double of_phase = channel.variance / (2 * d_energy);
+    const double spread = channel.spread * d_sps * d_sps;
+    const double of_turn = of_phase / spread + phase_growth.value / std::sqrt(spread);
+    d_phase = {channel.turn * d_slot * d_sps, channel.turn, {of_phase, of_turn}, phase_growth};
+    d_delay = {0, 0, {of_phase, usual_clock_offset * usual_clock_offset}, delay_growth};
+}
+
+double channel_tracker::samples_to(std::int64_t slot) const
+{
+    return (static_cast<double>(slot) - d_slot) * d_sps;
+}
+
+std::int64_t channel_tracker::time_of(std::int64_t slot) const
+{
+    return d_start.origin + slot * d_sps +
+           std::llround(std::floor(d_delay.value(samples_to(slot))));
+}
+
+int channel_tracker::reach() const
+{
+    return (frame_layout::echo_slots + 2) * d_sps + interpolator_taps;
+}
+
+// The pilot's surroundings on the frame's own clock and carrier, scaled to amplitude 1.
+response channel_tracker::measure(const sample_window& in, chip pilot) const
+{
+    response seen{d_start.measured.first, std::vector<sample>(d_start.measured.values.size())};
+    const auto taps = interpolator(d_delay.value() - std::floor(d_delay.value()));
+    const sample* around = in.at(time_of(pilot.slot) + seen.first - interpolator_lead);
+    for (int k = 0; k < interpolator_taps; ++k)
+        for (std::size_t n = 0; n < seen.values.size(); ++n)
+            seen.values[n] += (around[n + k] - d_start.dc) * (taps[k] / pilot.amplitude);
+    spin(seen.values, -d_phase.value(seen.first), -d_phase.rate());
+    return seen;
+}
+
+bool channel_tracker::observe(const sample_window& in, chip pilot)
+{
+    d_phase.advance(samples_to(pilot.slot));
+    d_delay.advance(samples_to(pilot.slot));
+    d_slot = static_cast<double>(pilot.slot);
+    const auto seen = measure(in, pilot);
+    const double variance = d_start.noise / (pilot.amplitude * pilot.amplitude);
+
+    // Page's test of no pilot against one well below the frame's first strength, which lets a
+    // fade pass. Both are in standard deviations of the noise.
+    const double weak = std::sqrt(2 * std::min(0.4 * d_first_energy / variance, 3.0));
+    const double found =
+        d_received.correlate(seen, 0).real() / std::sqrt(d_received.energy() * variance / 2);
+    d_doubt = std::max(0.0, d_doubt + weak * (weak / 2 - std::clamp(found, -2.0, weak + 2)));
+
+    correct_offsets(seen, variance);
+    update_averages(seen, variance);
+    return d_doubt < lost_at;
+}
+
+void channel_tracker::correct_offsets(const response& seen, double variance)
+{
+    const sample gain = d_received.correlate(seen, 0) / d_energy;
+    const double of_phase = variance / (2 * d_energy);
+    // Linear where the pilot is faint, and the angle itself where it is clear.
+    const double phase_error = of_phase < 0.1 ? std::arg(gain) : gain.imag();
+    d_phase.correct(phase_error, of_phase + least_variance);
+
+    const double nudge = d_sps / 32.0; // samples
+    const auto later = d_fit.received(d_pulse, nudge), earlier = d_fit.received(d_pulse, -nudge);
+    const auto along = [&](const response& pulse) {
+        return (later.correlate(pulse, 0) - earlier.correlate(pulse, 0)) /
+               static_cast<float>(2 * nudge);
+    };
+    const double steepness = (along(later) - along(earlier)).real() / (2 * nudge);
+    const double delay_error = (along(seen) - times(gain, along(d_received))).real() / steepness;
+    const double pulse_widths = d_sps / 8.0;
+    if (steepness > 0)
+        d_delay.correct(std::clamp(delay_error, -4 * pulse_widths, 4 * pulse_widths),
+                        variance / (2 * steepness) + least_variance * pulse_widths * pulse_widths);
+}
+
+void channel_tracker::update_averages(const response& seen, double variance)
+{
+    constexpr double error_memory = 0.97;
+    for (const auto& path : d_fit.paths) {
+        const sample now = d_fitter.gain_at(path.delay, seen);
+        for (auto& past : d_averages)
+            past.error += std::norm(now - d_fitter.gain_at(path.delay, past.measured)) / variance;
+    }
+    for (auto& past : d_averages) {
+        past.error *= error_memory;
+        past.weight = past.keep * past.weight + 1 / variance;
+        const double share = 1 / (variance * past.weight);
+        past.variance = (1 - share) * (1 - share) * past.variance + share * share * variance;
+        for (std::size_t n = 0; n < seen.values.size(); ++n)
+            past.measured.values[n] +=
+                static_cast<float>(share) * (seen.values[n] - past.measured.values[n]);
+    }
+    // A shorter memory has to be clearly better, or luck would often choose it.
+    constexpr double margin = 1;
+    const average* best = d_averages.data();
+    for (const auto& past : d_averages)
+        if (past.error < best->error - margin)
+            best = &past;
+    refit(*best);
+}
+
+void channel_tracker::refit(const average& best)
+{
+    d_fit = d_fitter.fit(best.measured, static_cast<float>(best.variance));
+    d_received = d_fit.received(d_pulse);
+    // Each path's gain and delay were fitted to the noise as well.
+    const auto fitted_noise = static_cast<float>(1.5 * best.variance * d_fit.paths.size());
+    d_energy = std::max({d_received.energy() - fitted_noise, d_received.energy() / 2, 1e-30f});
+}
+
+void channel_tracker::combine(const sample_window& in, std::int64_t first, std::span<sample> slots)
+{
+    const auto middle = first + std::ssize(slots) / 2;
+    const double delay = d_delay.value(samples_to(middle));
+    const double fraction = delay - std::floor(delay);
+    auto pulse = d_fit.received(d_pulse, fraction);
+    pulse.turn(d_phase.rate());
+    d_filter.match(pulse, 1 / d_energy);
+    d_filter.apply(in, time_of(middle) - (middle - first) * d_sps, d_sps, d_start.dc, slots);
+    spin(slots, -d_phase.value(samples_to(first) - fraction), -d_phase.rate() * d_sps);
+}
+
+channel_estimates channel_tracker::estimates() const
+{
+    return {std::sqrt(d_energy),
+            std::remainder(d_phase.value() + std::arg(d_fit.paths[0].gain), 2 * pi),
+            d_phase.rate() / (2 * pi),
+            -d_delay.rate() * 1e6,
+            std::sqrt(d_start.noise / (2 * d_energy)),
+            d_fit};
+}
+
+} // namespace gr::neurojscc::radio

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include "radio/acquisition.h"
+
+namespace gr::neurojscc::radio {
+
+// What the receiver believes of the channel.
+struct channel_estimates {
+    double gain = 0;           // the norm of a received pulse
+    double phase = 0;          // of the strongest path, in radians
+    double carrier_offset = 0; // cycles a sample
+    double clock_offset = 0;   // ppm
+    double sigma = 0;          // in I and in Q, where a pulse has height 1
+    path_fit taps;
+};
+
+// A Kalman filter for a quantity that drifts at a nearly steady rate.
+class drift_filter
+{
+public:
+    struct uncertainty {
+        double value = 0;
+        double rate = 0;
+    };
+
+    drift_filter() = default;
+    // `growth` is the variance that each sample adds.
+    drift_filter(double value, double rate, uncertainty variance, uncertainty growth);
+
+    void advance(double samples);
+    // Takes a measurement of by how much value() is too low.
+    void correct(double error, double variance);
+
+    double value(double samples_ahead = 0) const { return d_value + d_rate * samples_ahead; }
+    double rate() const { return d_rate; }
+
+private:
+    double d_value = 0;
+    double d_rate = 0;
+    uncertainty d_variance;
+    double d_covariance = 0;
+    uncertainty d_growth;
+};
+
+// Follows the carrier, the clock and the echoes through one frame by its pilots, and gathers each
+// slot's echoes into one value.
+class channel_tracker
+{
+public:
+    explicit channel_tracker(const settings& radio);
+
+    void start(const sounding& channel);
+    // Returns false once the pilots have clearly stopped coming.
+    bool observe(const sample_window& in, chip pilot);
+    // The values of the slots from `first`, with a pulse at 1.
+    void combine(const sample_window& in, std::int64_t first, std::span<sample> slots);
+
+    // Using a slot needs the samples within reach() of this.
+    std::int64_t time_of(std::int64_t slot) const;
+    int reach() const;
+    channel_estimates estimates() const;
+
+private:
+    // The received pulse averaged over some past. Which past is best depends on the fading, so
+    // several compete at predicting the pilots.
+    struct average {
+        double keep = 1; // of the past's weight, at each pilot
+        response measured{};
+        double weight = 0;
+        double variance = 0;
+        double error = 0;
+    };
+
+    double samples_to(std::int64_t slot) const;
+    response measure(const sample_window& in, chip pilot) const;
+    void correct_offsets(const response& seen, double variance);
+    void update_averages(const response& seen, double variance);
+    void refit(const average& best);
+
+    std::vector<float> d_pulse;
+    int d_sps;
+    path_fitter d_fitter;
+    matched_filter d_filter;
+
+    sounding d_start;
+    double d_slot = 0; // to which the filters have advanced
+    drift_filter d_phase;
+    drift_filter d_delay;
+    std::vector<average> d_averages;
+    path_fit d_fit;
+    response d_received;
+    float d_energy = 0; // of the true pulse, as far as it lies along d_received
+    float d_first_energy = 0;
+    double d_doubt = 0; // the log-likelihood that the pilots have stopped
+};
+
+} // namespace gr::neurojscc::radio
