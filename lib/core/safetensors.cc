@@ -124,17 +124,28 @@ try {
     fail("its header is damaged");
 }
 
-aligned_vector<float> tensor_reader::values(const std::string& name, std::size_t count) const
+byte_span tensor_reader::bytes_of(const std::string& name, std::size_t count) const
 {
     const auto found = d_tensors.find(name);
     require(found != d_tensors.end() && found->second.size() == count * sizeof(float),
             "it has no tensor '{}' of {} values", name, count);
-    aligned_vector<float> values(count);
-    std::ranges::copy(found->second, std::as_writable_bytes(std::span(values)).begin());
+    return found->second;
+}
+
+void tensor_reader::read(const std::string& name, std::span<float> values) const
+{
+    const auto bytes = bytes_of(name, values.size());
+    std::copy_n(bytes.data(), bytes.size(), std::as_writable_bytes(values).data());
     std::size_t finite = 0;
     for (const float value : values)
         finite += std::isfinite(value);
-    require(finite == count, "its tensor '{}' holds NaN or infinity", name);
+    require(finite == values.size(), "its tensor '{}' holds NaN or infinity", name);
+}
+
+aligned_vector<float> tensor_reader::values(const std::string& name, std::size_t count) const
+{
+    aligned_vector<float> values(bytes_of(name, count).size() / sizeof(float));
+    read(name, values);
     return values;
 }
 

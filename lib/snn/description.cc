@@ -187,7 +187,10 @@ std::vector<std::string> read_names(const json& description)
 
 } // namespace
 
-network network::from_description(const json& description, grid input, std::size_t outputs)
+network network::from_description(const json& description,
+                                  grid input,
+                                  std::size_t outputs,
+                                  std::size_t most_weights)
 {
     for (const auto extent : {input.channels, input.height, input.width, input.size()})
         require_between("the number of inputs", static_cast<double>(extent), 1, limits::neurons);
@@ -201,8 +204,8 @@ network network::from_description(const json& description, grid input, std::size
     std::size_t weights = 0;
     for (auto& group : net.populations)
         naming_population(group.name, [&] { weights += size_projections(group, net); });
-    require(weights <= limits::weights, "{} weights are over the limit of {}", weights,
-            limits::weights);
+    most_weights = std::min(most_weights, limits::weights);
+    require(weights <= most_weights, "{} weights are over the limit of {}", weights, most_weights);
     net.update_order();
 
     for (auto& group : net.populations) {

@@ -63,6 +63,19 @@ std::size_t network::parameter_count() const
     return count;
 }
 
+std::vector<double> network::fan_out() const
+{
+    std::vector<double> reached(populations.size());
+    for (const auto& group : populations)
+        for (const auto& link : group.projections)
+            if (link.source != projection::input) {
+                const std::size_t uses = link.window ? group.shape.pixels() : 1; // of each weight
+                reached[link.source] += static_cast<double>(link.weights.size() * uses) /
+                                        static_cast<double>(shape_of(link.source).size());
+            }
+    return reached;
+}
+
 std::vector<filter> exponential_filters(std::span<const double> decays, std::size_t taps)
 {
     std::vector<filter> filters;

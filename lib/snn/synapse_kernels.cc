@@ -17,18 +17,34 @@ constexpr hn::ScalableTag<float> floats;
 constexpr std::size_t lanes = hn::MaxLanes(floats);
 using vector = hn::Vec<decltype(floats)>;
 
-// `Vectors` vectors of columns that stay in registers. Where the columns end within the last
-// vector, the lanes beyond them have zero added.
+// `Vectors` vectors of columns that stay in registers. If `Partial`, only `left` lanes are in use,
+// and the others are not written: they may be another thread's.
 template <std::size_t Vectors, bool Partial>
 struct columns {
     std::size_t first;
     std::size_t left;
 
-    HWY_INLINE vector term(vector value, const activity& spikes, std::size_t i) const
+    HWY_INLINE vector load(const float* at) const
     {
-        if (spikes.values)
-            value = hn::Mul(value, hn::Set(floats, spikes.values[i]));
-        return Partial ? hn::IfThenElseZero(hn::FirstN(floats, left), value) : value;
+        if (!Partial)
+            return hn::LoadU(floats, at);
+        // At 128 bits, Highway's masked load needs alignment.
+        const auto used = hn::FirstN(floats, left);
+        return lanes > 4 ? hn::MaskedLoad(used, floats, at)
+                         : hn::IfThenElseZero(used, hn::LoadU(floats, at));
+    }
+
+    HWY_INLINE static vector term(vector value, const activity& spikes, std::size_t i)
+    {
+        return spikes.values ? hn::Mul(value, hn::Set(floats, spikes.values[i])) : value;
+    }
+
+    HWY_INLINE void store(vector value, float* at) const
+    {
+        if (Partial)
+            hn::BlendedStore(value, hn::FirstN(floats, left), floats, at);
+        else
+            hn::StoreU(value, floats, at);
     }
 
     // `origin` is the offset in `matrix` of the row for index 0, and may wrap below zero.
@@ -40,14 +56,14 @@ struct columns {
     {
         vector sums[Vectors];
         for (std::size_t v = 0; v < Vectors; ++v)
-            sums[v] = hn::LoadU(floats, out + first + v * lanes);
+            sums[v] = load(out + first + v * lanes);
         for (std::size_t i = 0; i < spikes.indices.size(); ++i) {
             const float* row = matrix + (origin + first + spikes.indices[i] * stride);
             for (std::size_t v = 0; v < Vectors; ++v)
-                sums[v] = hn::Add(sums[v], term(hn::LoadU(floats, row + v * lanes), spikes, i));
+                sums[v] = hn::Add(sums[v], term(load(row + v * lanes), spikes, i));
         }
         for (std::size_t v = 0; v < Vectors; ++v)
-            hn::StoreU(sums[v], floats, out + first + v * lanes);
+            store(sums[v], out + first + v * lanes);
     }
 
     HWY_INLINE void scatter(activity spikes,
@@ -58,12 +74,11 @@ struct columns {
     {
         vector terms[Vectors];
         for (std::size_t v = 0; v < Vectors; ++v)
-            terms[v] = hn::LoadU(floats, in + first + v * lanes);
+            terms[v] = load(in + first + v * lanes);
         for (std::size_t i = 0; i < spikes.indices.size(); ++i) {
             float* row = matrix + (origin + first + spikes.indices[i] * stride);
             for (std::size_t v = 0; v < Vectors; ++v)
-                hn::StoreU(hn::Add(hn::LoadU(floats, row + v * lanes), term(terms[v], spikes, i)),
-                           floats, row + v * lanes);
+                store(hn::Add(load(row + v * lanes), term(terms[v], spikes, i)), row + v * lanes);
         }
     }
 };

@@ -47,9 +47,12 @@ public:
 
     const std::string& description() const { return d_description; }
     // Refuses a tensor that is missing, has another size, or holds a NaN or an infinity.
+    void read(const std::string& name, std::span<float> values) const;
     aligned_vector<float> values(const std::string& name, std::size_t count) const;
 
 private:
+    std::span<const std::byte> bytes_of(const std::string& name, std::size_t count) const;
+
     std::string d_description;
     std::map<std::string, std::span<const std::byte>> d_tensors;
 };

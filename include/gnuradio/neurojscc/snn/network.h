@@ -82,11 +82,14 @@ struct network {
 
     // Builds the graph of a description (docs/networks.md) with every parameter zero. The last
     // population has `outputs` neurons unless it states its size.
-    static network
-    from_description(const nlohmann::json& description, grid input, std::size_t outputs);
+    static network from_description(const nlohmann::json& description,
+                                    grid input,
+                                    std::size_t outputs,
+                                    std::size_t most_weights = limits::weights);
     // The graph in full, as from_description() takes it.
     nlohmann::json description() const;
 
+    int output_index() const { return static_cast<int>(populations.size()) - 1; }
     std::size_t outputs() const { return populations.back().size(); }
     const grid& shape_of(int source) const
     {
@@ -99,6 +102,8 @@ struct network {
     std::vector<named_tensor<float>> tensors();
     std::vector<named_tensor<const float>> tensors() const;
     std::size_t parameter_count() const;
+    // For each population, how many weights one of its spikes reaches, ignoring borders.
+    std::vector<double> fan_out() const;
 };
 
 // exp(-lag / decay) for each decay, in steps.

@@ -4,6 +4,7 @@
 #include <gnuradio/neurojscc/snn/network.h>
 
 #include <cstdint>
+#include <numeric>
 
 namespace gr::neurojscc::snn {
 
@@ -11,6 +12,12 @@ namespace gr::neurojscc::snn {
 struct activity {
     std::span<const std::uint32_t> indices; // rising
     const float* values = nullptr;          // one for each index; all 1 if null
+
+    double total() const
+    {
+        return values ? std::accumulate(values, values + indices.size(), 0.0)
+                      : static_cast<double>(indices.size());
+    }
 };
 
 // Where a projection's spikes go. The source neurons of one pixel form a group that shares its

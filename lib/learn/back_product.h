@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace gr::neurojscc::learn {
+
+// Carries gradients back through one matrix of weights: out[m][row] gets the sum over columns of
+// in[m][column] * weights[row][column]. The weights are packed once for many products.
+class back_product
+{
+public:
+    struct config {
+        std::size_t batch;
+        std::size_t rows, columns;       // of the weights
+        std::size_t out_width, in_width; // at least rows and columns
+        bool accumulate;                 // adds to `out` rather than replacing it
+        bool exact;                      // f32 even where bfloat16 is faster
+    };
+
+    explicit back_product(const config& setup);
+    back_product(back_product&&) noexcept;
+    ~back_product();
+
+    void pack(const float* weights);
+    // From any thread.
+    void apply(const float* in, float* out) const;
+
+private:
+    struct primitives;
+    std::unique_ptr<primitives> d_primitives;
+};
+
+} // namespace gr::neurojscc::learn
