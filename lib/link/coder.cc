@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/neurojscc/core/error.h>
+#include <gnuradio/neurojscc/link/coder.h>
+
+#include <algorithm>
+
+namespace gr::neurojscc::link {
+
+coder::coder(std::shared_ptr<const model> link, stage side, std::size_t inputs, std::size_t outputs)
+    : d_model(std::move(link)), d_side(side), d_inputs(inputs), d_outputs(outputs)
+{
+}
+
+coder coder::encoder(std::shared_ptr<const model> link,
+                     snn::precision weights,
+                     int transmitter,
+                     bool count_operations)
+{
+    const model& own = *link;
+    require(transmitter >= all_transmitters &&
+                transmitter < std::max<std::ptrdiff_t>(1, std::ssize(own.transmitters)),
+            "the model has no transmitter {}: it has {}, counted from 0", transmitter,
+            own.transmitters.size());
+    coder made(std::move(link), stage::encoder, own.inputs(), own.lanes());
+    for (int index = 0; index < std::ssize(own.transmitters); ++index)
+        if (transmitter == all_transmitters || transmitter == index)
+            made.add(own.transmitters[index].encoder, weights, index, count_operations);
+    return made;
+}
+
+coder coder::decoder(std::shared_ptr<const model> link,
+                     snn::precision weights,
+                     bool count_operations)
+{
+    const model& own = *link;
+    coder made(std::move(link), stage::decoder, own.lanes(), own.classes.size());
+    made.add(own.decoder, weights, 0, count_operations);
+    return made;
+}
+
+void coder::add(const snn::network& net,
+                snn::precision weights,
+                std::size_t index,
+                bool count_operations)
+{
+    const auto plan = std::make_shared<const snn::plan>(net, weights);
+    d_parts.push_back({plan, snn::runner(*plan, {.count_operations = count_operations}), index});
+    reset(0, 0);
+}
+
+void coder::reset(std::uint64_t seed, std::uint64_t example, std::uint64_t epoch)
+{
+    for (auto& own : d_parts)
+        own.state.reset(example_key(seed, d_side, epoch, example, own.index));
+}
+
+void coder::process(std::span<const std::uint8_t> in, std::span<std::uint8_t> out)
+{
+    const std::size_t steps = in.size() / d_inputs;
+    require(in.size() == steps * d_inputs && out.size() == steps * d_outputs,
+            "{} inputs and {} outputs a step cannot turn {} spikes into {}", d_inputs, d_outputs,
+            in.size(), out.size());
+    if (d_parts.empty()) {
+        std::ranges::transform(in, out.begin(), [](std::uint8_t spike) { return spike != 0; });
+        return;
+    }
+    std::ranges::fill(out, 0);
+    for (auto& [plan, state, index] : d_parts) {
+        const snn::network& net = plan->net();
+        auto seen = in;
+        if (net.input.size() != d_inputs) {
+            d_model->transmitters[index].crop(d_model->front_end.shape(), in, d_seen);
+            seen = d_seen;
+        }
+        const std::size_t first =
+            d_side == stage::encoder ? d_model->transmitters[index].first_lane : 0;
+        for (std::size_t t = 0; t < steps; ++t) {
+            state.step(seen.subspan(t * net.input.size()));
+            for (const auto fired : state.active(net.output_index()).indices)
+                out[t * d_outputs + first + fired] = 1;
+        }
+    }
+}
+
+std::uint64_t coder::operations() const
+{
+    std::uint64_t sum = 0;
+    for (const auto& own : d_parts)
+        sum += own.state.operations();
+    return sum;
+}
+
+} // namespace gr::neurojscc::link

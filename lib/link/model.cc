@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/neurojscc/core/error.h>
+#include <gnuradio/neurojscc/link/model.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+namespace gr::neurojscc::link {
+namespace {
+constexpr std::array<std::string_view, 3> scheme_names{"jscc", "uncoded", "ideal"};
+
+std::size_t columns_of(const grid& shape, const grid& scene)
+{
+    return scene.pixels() == 1 ? shape.channels : shape.width;
+}
+} // namespace
+
+scheme parse_scheme(std::string_view name)
+{
+    const auto found = std::ranges::find(scheme_names, name);
+    require(found != scheme_names.end(), "there is no scheme called '{}'", name);
+    return static_cast<scheme>(found - scheme_names.begin());
+}
+
+std::string_view name_of(scheme kind) { return scheme_names.at(static_cast<std::size_t>(kind)); }
+
+void transmitter::crop(const grid& scene,
+                       std::span<const std::uint8_t> whole,
+                       std::vector<std::uint8_t>& seen) const
+{
+    const std::size_t all = columns_of(scene, scene), own = columns_of(encoder.input, scene);
+    seen.resize(whole.size() / all * own);
+    for (std::size_t row = 0; row < whole.size() / all; ++row)
+        std::copy_n(&whole[row * all + first_column], own, &seen[row * own]);
+}
+
+double noise_sigma(double density, double snr_db)
+{
+    require_between("the SNR in dB", snr_db, -200, 200);
+    return std::sqrt(density / std::pow(10.0, snr_db / 10));
+}
+
+double model::sigma(double at_snr_db) const
+{
+    return noise_sigma(scheme == scheme::ideal ? 0 : density, at_snr_db);
+}
+
+radio::slot_channel::config model::channel_config(const radio::channel_spec& channel) const
+{
+    radio::slot_channel::config setup{.lanes = lanes(), .radio = radio};
+    if (scheme != scheme::ideal)
+        setup.channel = channel;
+    for (const auto& sender : transmitters)
+        setup.transmitters.push_back({sender.first_lane, sender.encoder.outputs()});
+    return setup;
+}
+
+void model::validate() const
+{
+    front_end.validate();
+    radio.validate();
+    radio.slots_per_step(lanes());
+    require_between("the number of classes", static_cast<double>(classes.size()), 2, most_classes);
+    require(std::set(classes.begin(), classes.end()).size() == classes.size(),
+            "two classes have the same name");
+    require(decoder.outputs() == classes.size(), "the decoder has {} outputs for {} classes",
+            decoder.outputs(), classes.size());
+    require_between("the density", density, 0, most_transmitters);
+    sigma(snr_db);
+    require(transmitters.empty() == (scheme != scheme::jscc) &&
+                (scheme == scheme::jscc || lanes() == inputs()),
+            "the encoders do not fit the scheme {}", name_of(scheme));
+
+    const grid scene = front_end.shape();
+    for (const auto& [encoder, first_column, first_lane] : transmitters) {
+        const std::size_t all = columns_of(scene, scene), own = columns_of(encoder.input, scene);
+        require(own <= all && first_column <= all - own &&
+                    encoder.input.size() == scene.size() / all * own,
+                "an encoder's inputs do not fit the sensor");
+        require(first_lane <= lanes() && encoder.outputs() <= lanes() - first_lane,
+                "an encoder's {} outputs do not fit the link's {} lanes", encoder.outputs(),
+                lanes());
+        require(encoder.populations.back().kind == snn::activation::spiking,
+                "an encoder's output must be spiking");
+    }
+    require(decoder.populations.back().kind == snn::activation::spiking,
+            "the decoder's output must be spiking");
+}
+
+} // namespace gr::neurojscc::link
