@@ -23,3 +23,18 @@ install(TARGETS _native DESTINATION ${GR_PYTHON_DIR}/gnuradio/neurojscc)
 install(DIRECTORY neurojscc DESTINATION ${GR_PYTHON_DIR}/gnuradio PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/bench/ DESTINATION ${GR_PYTHON_DIR}/gnuradio/neurojscc/peers
     PATTERN __pycache__ EXCLUDE)
+
+# The model that every block defaults to. It sits beside the library, which finds it from there.
+if(NOT NEUROJSCC_SANITIZE)
+    set(demo_model ${PROJECT_BINARY_DIR}/lib/gr-neurojscc/demo.safetensors)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gr-neurojscc)
+    add_custom_command(OUTPUT ${demo_model}
+        COMMAND ${CMAKE_COMMAND} -E env --modify PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}
+            ${PYTHON_EXECUTABLE} -m gnuradio.neurojscc train --data synthetic --epochs 12 --quiet
+            --out ${demo_model}
+        DEPENDS ${PROJECT_SOURCE_DIR}/lib/link/presets.cc ${PROJECT_SOURCE_DIR}/lib/link/model_file.cc
+        COMMENT "Training the demo model")
+    add_custom_target(demo_model ALL DEPENDS ${demo_model})
+    add_dependencies(demo_model _native)
+    install(FILES ${demo_model} DESTINATION ${CMAKE_INSTALL_LIBDIR}/gr-neurojscc)
+endif()

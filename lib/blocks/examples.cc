@@ -60,7 +60,7 @@ split_at_examples(std::vector<gr::tag_t> tags, std::uint64_t offset, std::size_t
     for (const auto& tag : tags) {
         const std::size_t first = tag.offset - offset;
         pieces.back().count = first - pieces.back().first;
-        pieces.push_back({first, count - first, example_start::from_pmt(tag.value)});
+        pieces.push_back({first, count - first, example_start::from_pmt(tag.value), tag.value});
     }
     std::erase_if(pieces, [](const example_piece& piece) { return piece.count == 0; });
     return pieces;

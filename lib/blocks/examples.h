@@ -28,7 +28,8 @@ struct example_start {
 struct example_piece {
     std::size_t first = 0;
     std::size_t count = 0;
-    std::optional<example_start> start; // set if the example begins with the piece
+    std::optional<example_start> start;  // set if the example begins with the piece
+    pmt::pmt_t tag_value = pmt::PMT_NIL; // with any other keys that the tag has
 };
 
 // Cuts the `count` items from stream offset `offset` at the example_start tags among `tags`.

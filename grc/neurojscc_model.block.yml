@@ -1,0 +1,25 @@
+id: variable_neurojscc_model
+label: NeuroJSCC Model
+category: '[NeuroJSCC]/Link'
+flags: [show_id, python]
+
+parameters:
+- id: path
+  label: File
+  dtype: file_open
+  default: demo
+
+value: ${ neurojscc.Model.load(path) }
+
+templates:
+  imports: from gnuradio import neurojscc
+  var_make: self.${id} = ${id} = neurojscc.Model.load(${path})
+
+documentation: |-
+  A trained link, for the other blocks to read their settings from. The file is one that
+  "neurojscc train" wrote, or "demo" for the installed model.
+
+  If this variable is called model, other blocks can use model.path, model.inputs, model.lanes,
+  model.steps, model.classes, model.radio, and model.sigma(snr) for the noise at an SNR in dB.
+
+file_format: 1
