@@ -99,7 +99,10 @@ acquisition::acquire(const sample_window& in, std::int64_t start, std::uint16_t 
     channel.dc = std::accumulate(in.at(start), in.at(start + samples), std::complex<double>{},
                                  [](auto sum, sample z) { return sum + std::complex<double>(z); }) /
                  static_cast<double>(samples);
-    channel.turn = coarse_turn(in, channel);
+    const auto turn = coarse_turn(in, channel);
+    if (!turn)
+        return {};
+    channel.turn = *turn;
     sound(in, d_preamble, channel);
     channel.origin += std::lround(d_fitter.fit(channel.measured, channel.variance).paths[0].delay);
     sound(in, d_preamble, channel);
@@ -116,7 +119,8 @@ acquisition::acquire(const sample_window& in, std::int64_t start, std::uint16_t 
     return acquired_frame{*header, std::move(channel)};
 }
 
-double acquisition::coarse_turn(const sample_window& in, const sounding& channel)
+// Nothing if the correlation is owed to a few strong pulses, such as spikes.
+std::optional<double> acquisition::coarse_turn(const sample_window& in, const sounding& channel)
 {
     constexpr double step = 2 * pi / (4 * layout::preamble_slots);
     const double largest =
@@ -124,7 +128,14 @@ double acquisition::coarse_turn(const sample_window& in, const sounding& channel
     const auto slots = std::span(d_slots).first(layout::preamble_slots);
     d_filter.match({0, {d_pulse.begin(), d_pulse.end()}}, 1);
     d_filter.apply(in, channel.origin, d_sps, channel.dc, slots);
-    return best_turn(slots, d_preamble, step, static_cast<int>(largest / step) + 1) / d_sps;
+    const double turn = best_turn(slots, d_preamble, step, static_cast<int>(largest / step) + 1);
+
+    constexpr float least_evenness = 6; // times what noise would give
+    for (auto& value : slots)
+        value /= std::sqrt(std::norm(value)) + 1e-30f;
+    const float power = std::norm(correlate(slots, d_preamble, turn) / d_preamble[0].amplitude);
+    return power > least_evenness * layout::preamble_slots ? std::optional(turn / d_sps)
+                                                           : std::nullopt;
 }
 
 // Least squares for the received pulse; what that leaves unexplained is the noise.

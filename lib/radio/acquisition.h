@@ -45,7 +45,7 @@ private:
         float preamble = 0;   // the preamble's log-likelihood
     };
 
-    double coarse_turn(const sample_window& in, const sounding& channel);
+    std::optional<double> coarse_turn(const sample_window& in, const sounding& channel);
     void sound(const sample_window& in, std::span<const chip> chips, sounding& channel) const;
     void combine(const sample_window& in, const sounding& channel);
     hypothesis derotate(double extra_turn, float noise) const;

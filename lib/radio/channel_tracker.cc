@@ -16,7 +16,7 @@ constexpr double usual_clock_offset = 20e-6;
 // However strong a pilot, a change in the echoes can pass for this much phase or delay.
 constexpr double least_variance = 2e-3;
 
-constexpr double lost_at = 12; // nats
+constexpr double certain = 12; // nats
 
 } // namespace
 
@@ -53,7 +53,8 @@ void channel_tracker::start(const sounding& channel)
 {
     d_start = channel;
     d_slot = channel.centre;
-    d_doubt = 0;
+    d_doubt = d_trust = 0;
+    d_confirmed = d_trust_since = channel.origin;
     d_averages.clear();
     for (const double keep : {1.0, 0.96, 0.88, 0.7, 0.3})
         d_averages.push_back({keep, channel.measured, 1 / channel.variance, channel.variance});
@@ -104,17 +105,31 @@ bool channel_tracker::observe(const sample_window& in, chip pilot)
     const auto seen = measure(in, pilot);
     const double variance = d_start.noise / (pilot.amplitude * pilot.amplitude);
 
-    // Page's test of no pilot against one well below the frame's first strength, which lets a
-    // fade pass. Both are in standard deviations of the noise.
+    weigh_presence(seen, variance, time_of(pilot.slot));
+    correct_offsets(seen, variance);
+    update_averages(seen, variance);
+    return d_doubt < certain;
+}
+
+// Page's test, both ways, of no pilot against one well below the frame's first strength, which lets
+// a fade pass. Amplitudes are in standard deviations of the noise.
+void channel_tracker::weigh_presence(const response& seen, double variance, std::int64_t time)
+{
     const double weak = std::sqrt(2 * std::min(0.4 * d_first_energy / variance, 3.0));
     const double found =
         d_received.correlate(seen, 0).real() / std::sqrt(d_received.energy() * variance / 2);
-    d_doubt = std::max(0.0, d_doubt + weak * (weak / 2 - std::clamp(found, -2.0, weak + 2)));
-
-    correct_offsets(seen, variance);
-    update_averages(seen, variance);
-    return d_doubt < lost_at;
+    const double evidence = weak * (std::clamp(found, -2.0, weak + 1) - weak / 2);
+    d_doubt = std::max(0.0, d_doubt - evidence);
+    d_trust += evidence;
+    if (d_trust >= certain)
+        d_confirmed = d_trust_since;
+    if (d_trust <= 0 || d_trust >= certain) {
+        d_trust = 0;
+        d_trust_since = time;
+    }
 }
+
+bool channel_tracker::in_doubt() const { return d_doubt > certain / 3; }
 
 void channel_tracker::correct_offsets(const response& seen, double variance)
 {

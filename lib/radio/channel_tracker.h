@@ -56,6 +56,11 @@ public:
     // The values of the slots from `first`, with a pulse at 1.
     void combine(const sample_window& in, std::int64_t first, std::span<sample> slots);
 
+    // Whether the latest pilots hint that the frame is lost.
+    bool in_doubt() const;
+    // A time until which the frame was surely still on air.
+    std::int64_t confirmed_until() const { return d_confirmed; }
+
     // Using a slot needs the samples within reach() of this.
     std::int64_t time_of(std::int64_t slot) const;
     int reach() const;
@@ -74,6 +79,7 @@ private:
 
     double samples_to(std::int64_t slot) const;
     response measure(const sample_window& in, chip pilot) const;
+    void weigh_presence(const response& seen, double variance, std::int64_t time);
     void correct_offsets(const response& seen, double variance);
     void update_averages(const response& seen, double variance);
     void refit(const average& best);
@@ -93,6 +99,9 @@ private:
     float d_energy = 0; // of the true pulse, as far as it lies along d_received
     float d_first_energy = 0;
     double d_doubt = 0; // the log-likelihood that the pilots have stopped
+    double d_trust = 0; // that those since d_trust_since were there
+    std::int64_t d_trust_since = 0;
+    std::int64_t d_confirmed = 0;
 };
 
 } // namespace gr::neurojscc::radio

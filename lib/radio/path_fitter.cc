@@ -8,6 +8,22 @@
 
 namespace gr::neurojscc::radio {
 
+namespace {
+
+int strongest_of(std::span<const sample> values)
+{
+    std::size_t best = 0;
+    float largest = 0;
+    for (std::size_t i = 0; i < values.size(); ++i)
+        if (const float power = std::norm(values[i]); power > largest) [[unlikely]] {
+            largest = power;
+            best = i;
+        }
+    return static_cast<int>(best);
+}
+
+} // namespace
+
 response path_fit::received(std::span<const float> pulse, double later) const
 {
     const auto [earliest, latest] = std::ranges::minmax(paths, {}, &path::delay);
@@ -22,7 +38,7 @@ response path_fit::received(std::span<const float> pulse, double later) const
 }
 
 path_fitter::path_fitter(std::span<const float> pulse, int reach)
-    : d_reach(reach), d_unexplained(2 * reach * fractions + 1)
+    : d_reach(reach), d_unexplained(2 * reach * fractions + 1), d_row(2 * reach + 1)
 {
     for (int part = 0; part < fractions; ++part) {
         auto& shifted = d_pulses[part];
@@ -30,6 +46,7 @@ path_fitter::path_fitter(std::span<const float> pulse, int reach)
         d_norms[part] = std::sqrt(shifted.energy());
         for (auto& value : shifted.values)
             value /= d_norms[part];
+        d_filters[part].match(shifted, 1);
         d_overlap_reach =
             std::max(d_overlap_reach, static_cast<int>(shifted.values.size()) * fractions);
     }
@@ -42,9 +59,16 @@ path_fitter::path_fitter(std::span<const float> pulse, int reach)
 }
 
 // Place 0 is a delay of -reach.
-sample path_fitter::correlation(int place, const response& measured) const
+void path_fitter::correlate_all(const response& measured)
 {
-    return d_pulses[place % fractions].correlate(measured, place / fractions - d_reach);
+    sample_window padded(interpolator_taps);
+    padded.append(measured.values);
+    padded.append_zeros(interpolator_taps);
+    for (std::size_t part = 0; part < fractions; ++part) {
+        d_filters[part].apply(padded, -d_reach - measured.first, 1, {}, d_row);
+        for (std::size_t place = part; place < d_unexplained.size(); place += fractions)
+            d_unexplained[place] = d_row[place / fractions];
+    }
 }
 
 float path_fitter::overlap(int place, int other) const
@@ -54,7 +78,8 @@ float path_fitter::overlap(int place, int other) const
 
 sample path_fitter::gain_at(double delay, const response& measured) const
 {
-    return correlation(static_cast<int>(std::lround((delay + d_reach) * fractions)), measured);
+    const auto place = static_cast<int>(std::lround((delay + d_reach) * fractions));
+    return d_pulses[place % fractions].correlate(measured, place / fractions - d_reach);
 }
 
 path_fit path_fitter::fit(const response& measured, float variance)
@@ -63,17 +88,14 @@ path_fit path_fitter::fit(const response& measured, float variance)
     constexpr float significant = 6.5f; // times the variance, for a new path
     constexpr float negligible = 1e-3f; // of the strongest path's power
     const auto places = static_cast<int>(d_unexplained.size());
-    for (int place = 0; place < places; ++place)
-        d_unexplained[place] = correlation(place, measured);
+    correlate_all(measured);
     const auto power = [&](int place) { return std::norm(d_unexplained[place]); };
 
     path_fit result;
     std::vector<int> chosen;
     float floor = 0;
     for (int round = 0; round < most_rounds; ++round) {
-        const auto strongest =
-            std::ranges::max_element(d_unexplained, {}, [](sample z) { return std::norm(z); });
-        auto place = static_cast<int>(strongest - d_unexplained.begin());
+        int place = strongest_of(d_unexplained);
         if (round == 0) {
             floor = negligible * power(place);
         } else {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include "radio/response.h"
+#include "radio/matched_filter.h"
 
 #include <array>
 
@@ -35,7 +35,7 @@ public:
 private:
     static constexpr int fractions = 4; // delays tried for each sample
 
-    sample correlation(int place, const response& measured) const;
+    void correlate_all(const response& measured);
     float overlap(int place, int other) const;
 
     int d_reach;
@@ -43,7 +43,8 @@ private:
     std::array<float, fractions> d_norms{};   // before that
     int d_overlap_reach = 0;                  // places
     std::array<std::vector<float>, fractions> d_overlaps;
-    std::vector<sample> d_unexplained;
+    std::array<matched_filter, fractions> d_filters;
+    std::vector<sample> d_unexplained, d_row;
 };
 
 } // namespace gr::neurojscc::radio

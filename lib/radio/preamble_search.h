@@ -4,6 +4,7 @@
 #include <gnuradio/neurojscc/radio/frame_layout.h>
 
 #include "radio/matched_filter.h"
+#include "radio/search_kernels.h"
 
 #include <array>
 #include <optional>
@@ -27,7 +28,12 @@ public:
     std::optional<std::int64_t> search(const sample_window& in, std::int64_t time);
 
 private:
-    static constexpr int stages = 6;
+    // The turns for one stretch of carrier offsets. Its halves part at the third stage.
+    struct offset_tree {
+        std::array<sample, 2> shared;
+        std::array<sample, 2> third;
+        std::array<closing_branches, 2> closing;
+    };
     struct planes {
         aligned_vector<float> real, imag;
     };
@@ -35,17 +41,18 @@ private:
         planes first, second;
     };
 
+    static offset_tree plan(double middle, double width);
     void filter_pulses(const sample* in);
-    void correlate(int stage, double lowest, double width);
+    void correlate(const offset_tree& tree);
+    void join(int stage, sample turn);
     bool stands_above_what_follows(const sample_window& in, std::int64_t start, float power);
 
     std::vector<float> d_pulse;
     int d_sps;
-    std::size_t d_block;     // samples
-    double d_largest_offset; // cycles a slot
-    std::array<int, stages> d_branches;
+    std::size_t d_block; // samples
+    std::vector<offset_tree> d_trees;
     planes d_input, d_slots;
-    std::array<golay_pair, stages - 1> d_partial;
+    std::array<golay_pair, 3> d_partial; // after each of the first stages
     aligned_vector<float> d_power, d_energy;
     matched_filter d_filter;
     std::vector<sample> d_following;

@@ -83,11 +83,28 @@ void butterfly(split_samples a,
     }
 }
 
-void keep_strongest(split_samples a, split_samples b, sample turn, std::span<float> power)
+void keep_strongest(split_samples a,
+                    split_samples b,
+                    std::size_t reach,
+                    const closing_branches& turns,
+                    std::span<float> power)
 {
+    const closing_branches branches = turns; // which the stores below cannot change
     for (std::size_t n = 0; n < power.size(); n += width) {
-        const auto here = power_of(turn_and_add(load(a + n), load(b + n), turn));
-        hn::Store(hn::Max(here, hn::Load(tag{}, &power[n])), tag{}, &power[n]);
+        auto strongest = hn::Load(tag{}, &power[n]);
+        const auto a0 = load(a + n), b0 = load(b + (n + reach));
+        const auto a1 = load(a + (n + 2 * reach)), b1 = load(b + (n + 3 * reach));
+        const auto a2 = load(a + (n + 4 * reach)), b2 = load(b + (n + 5 * reach));
+        const auto a3 = load(a + (n + 6 * reach)), b3 = load(b + (n + 7 * reach));
+        for (const auto& [first, second, last] : branches) {
+            const auto early =
+                turn_and_add(turn_and_add(a0, b0, first), turn_and_add(a1, b1, -first), second);
+            const auto late =
+                turn_and_add(turn_and_add(a2, b2, first), turn_and_add(a3, b3, -first), -second);
+            for (const sample turn : last)
+                strongest = hn::Max(strongest, power_of(turn_and_add(early, late, turn)));
+        }
+        hn::Store(strongest, tag{}, &power[n]);
     }
 }
 
@@ -155,9 +172,13 @@ void butterfly(split_samples a,
     HWY_DYNAMIC_DISPATCH(butterfly)(a, b, turn, count, sum, difference);
 }
 
-void keep_strongest(split_samples a, split_samples b, sample turn, std::span<float> power)
+void keep_strongest(split_samples a,
+                    split_samples b,
+                    std::size_t reach,
+                    const closing_branches& turns,
+                    std::span<float> power)
 {
-    HWY_DYNAMIC_DISPATCH(keep_strongest)(a, b, turn, power);
+    HWY_DYNAMIC_DISPATCH(keep_strongest)(a, b, reach, turns, power);
 }
 
 void comb_energy(split_samples in, std::size_t stride, std::size_t terms, std::span<float> energy)

@@ -5,6 +5,7 @@
 
 #include <gnuradio/neurojscc/radio/channel_spec.h>
 
+#include <array>
 #include <optional>
 #include <span>
 
@@ -32,8 +33,20 @@ void butterfly(split_samples a,
                std::size_t count,
                split_samples sum,
                split_samples difference);
-// power = max(power, |a + turn b|^2).
-void keep_strongest(split_samples a, split_samples b, sample turn, std::span<float> power);
+// The turns of the last three stages, for two carrier offsets that the very last splits in two.
+struct closing_turns {
+    sample third_last, second_last;
+    std::array<sample, 2> last;
+};
+using closing_branches = std::array<closing_turns, 2>;
+
+// Three more stages of butterflies, the first across `reach` samples, without leaving the
+// registers. Raises `power` to the largest squared magnitude of the sums.
+void keep_strongest(split_samples a,
+                    split_samples b,
+                    std::size_t reach,
+                    const closing_branches& turns,
+                    std::span<float> power);
 // energy[n] = the sum of |in[n + k stride]|^2 for k below `terms`, a power of two. The last
 // (terms - 1) stride entries are only scratch, and one more vector must follow them.
 void comb_energy(split_samples in, std::size_t stride, std::size_t terms, std::span<float> energy);

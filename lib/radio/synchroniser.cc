@@ -46,11 +46,19 @@ std::int64_t synchroniser::segment_needs() const
     return d_tracker.time_of(frame_layout::segment_slot(d_segment) + slots) + d_tracker.reach();
 }
 
+bool synchroniser::search_can_wait() const
+{
+    constexpr std::int64_t most_kept = 1 << 17; // slots
+    return d_slots_left > frame_layout::segment_slots && !d_tracker.in_doubt() &&
+           segment_needs() - d_search_time < most_kept * d_sps;
+}
+
 // Work is done in the order in which its samples arrive, however they were cut into calls.
 void synchroniser::advance(output_queue<sample>& out)
 {
     for (;;) {
-        const bool segment_first = locked() && segment_needs() <= search_needs();
+        const bool segment_first =
+            locked() && (search_can_wait() || segment_needs() <= search_needs());
         if ((segment_first ? segment_needs() : search_needs()) > d_input.end())
             break;
         if (segment_first)
@@ -106,6 +114,7 @@ void synchroniser::receive_segment(output_queue<sample>& out)
         interrupt();
         return;
     }
+    d_search_time = std::max(d_search_time, d_tracker.confirmed_until());
     d_estimates_are_new = true;
     d_slots.resize(std::min<std::size_t>(d_slots_left, frame_layout::segment_slots));
     d_tracker.combine(d_input, frame_layout::segment_slot(d_segment++), d_slots);

@@ -28,7 +28,8 @@ struct sync_report {
 
 // The blind receiver: finds frames in a stream of samples and hands on their steps as bare slots,
 // as if they had come over a channel of flat noise alone. A frame that is lost stops short of its
-// steps. The search goes on during a frame, so a gap in the samples costs no later one.
+// steps. Whatever part of a frame its pilots do not vouch for is searched as well, so a gap in the
+// samples costs no later frame.
 class synchroniser
 {
 public:
@@ -49,6 +50,7 @@ public:
 private:
     std::int64_t search_needs() const;
     std::int64_t segment_needs() const;
+    bool search_can_wait() const;
     void advance(output_queue<sample>& out);
     void search();
     void begin_frame(const acquired_frame& frame);

@@ -40,7 +40,8 @@ def _connect(
     size = source.output_signature().sizeof_stream_item(0)
     head, top = blocks.head(size, items), gr.top_block()
     for block in (source, head):
-        block.set_min_output_buffer(1 << 16 if size == gr.sizeof_gr_complex else 4096)
+        block.set_max_output_buffer(0, -1)
+        block.set_min_output_buffer(0, 1 << 16 if size == gr.sizeof_gr_complex else 4096)
     top.connect(source, head, *chain, sink)
     return top
 
