@@ -122,7 +122,7 @@ time_unit infer_unit(const std::string& name, const column& times, const read_op
     };
     const auto [earliest, latest] = std::ranges::minmax(times);
     if (std::ranges::all_of(times, is_whole)) {
-        doubt(latest > 1e17, "microseconds or nanoseconds"); // 3,000 years of microseconds
+        doubt(earliest > 1e17, "microseconds or nanoseconds"); // 3,000 years of microseconds
         return time_unit::us;
     }
     const double span = latest - earliest;

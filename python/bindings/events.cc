@@ -258,4 +258,5 @@ void bind_events(py::module_& module)
     bind_front_end(module);
     bind_dataset(module);
     bind_event_files(module);
+    bind_event_blocks(module);
 }

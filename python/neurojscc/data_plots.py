@@ -54,7 +54,7 @@ def _draw_rate(axes: Axes, by_time: npt.NDArray[Any], seconds: float) -> None:
     for counts, (name, colour) in zip(by_time, POLARITIES.items(), strict=True):
         axes.stairs(counts / edges[1], edges, color=colour, label=name, baseline=None)
     axes.set(xlabel="seconds from the first event", ylabel="events a second", ylim=(0, None))
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
 
 
 def _recording_figure(data: Dataset, report: dict[str, Any]) -> Figure:
@@ -72,7 +72,7 @@ def _set_figure(data: Dataset, classes: list[str]) -> Figure:
     shown, labels = classes[:MOST_CLASSES], data.labels()
     columns = min(len(shown), 5)
     rows = math.ceil(len(shown) / columns)
-    figure = Figure((max(2.6 * columns, 5), 2.6 * rows + 0.4), layout="constrained")
+    figure = Figure((max(2.6 * columns, 5), 2.9 * rows + 0.4), layout="constrained")
     figure.suptitle(f"{Path(data.native.name).name}: the first recording of each class")
     for place, name in enumerate(shown, 1):
         axes = figure.add_subplot(rows, columns, place)

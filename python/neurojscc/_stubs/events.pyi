@@ -5,6 +5,7 @@ from typing import Any, overload
 
 import numpy as np
 import numpy.typing as npt
+from gnuradio import gr
 
 _Path = str | PathLike[str]
 
@@ -83,3 +84,36 @@ class Recorder:
 def is_one_recording(data: _Path) -> bool: ...
 def convert_events(source: _Path, target: _Path, options: ReadOptions) -> int: ...
 def write_whole_file(path: _Path, content: bytes) -> None: ...
+
+class event_source(gr.sync_block):  # type: ignore[misc]
+    def __init__(
+        self,
+        model: _Path = "demo",
+        data: _Path = "synthetic",
+        repeat: bool = False,
+        real_time: bool = False,
+        shuffle: bool = False,
+        seed: int = 0,
+        limit: int = 0,
+        activity: int = 0,
+        columns: str = "",
+        time_unit: str = "",
+        sensor: Sequence[int] = ...,
+        fit_sensor: bool = False,
+    ) -> None: ...
+    def labels(self) -> list[str]: ...
+    def counters(self) -> dict[str, int]: ...
+    def address(self) -> str: ...
+    def error(self) -> str: ...
+
+class delta_encoder(gr.sync_decimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        threshold: float = 0.1,
+        channels: int = 1,
+        samples_per_step: int = 1,
+        levels: int = 1,
+        bands: int = 0,
+        model: _Path = "",
+    ) -> None: ...
+    def set_threshold(self, threshold: float) -> None: ...

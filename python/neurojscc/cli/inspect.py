@@ -2,13 +2,14 @@
 """neurojscc inspect"""
 
 import argparse
-import importlib
 import statistics
+import textwrap
 from collections import Counter
 from pathlib import Path
 
 from .. import _native
 from ..data import Dataset
+from ..model import Model
 from . import Report, data_options, options
 
 AMOUNTS = {"events": "events", "signal": "samples", "spikes": "spikes"}
@@ -75,7 +76,7 @@ def run(args: argparse.Namespace) -> Report:
     if _is_model(args.data):
         if args.plot:
             raise ValueError("--plot draws recordings, and this is a model")
-        return _model_report(args.data)
+        return {"kind": "model", **Model.load(args.data).describe()}
     if args.plot:
         options.refuse_overwriting(args.plot, args.data)
     data = data_options.open_data(args)
@@ -88,13 +89,20 @@ def run(args: argparse.Namespace) -> Report:
     return report
 
 
-def _model_report(path: str) -> Report:
-    model = importlib.import_module("..", __package__).Model.load(path)
-    return {
-        "kind": "model",
-        **{name: getattr(model, name) for name in ("classes", "inputs", "lanes", "steps")},
-        "description": model.describe(),
+def _model_rows(report: Report) -> dict[str, str]:
+    rows = {
+        "scheme": report["scheme"],
+        "classes": ", ".join(report["classes"]),
+        "input": report["input"],
+        "on air": "{steps} steps of {lanes} lanes, {density:.3g} pulses a slot".format_map(report),
+        "trained for": f"{report['snr_db']:g} dB",
+        "parameters": f"{report['parameters']:,}",
+        "fingerprint": report["fingerprint"],
     }
+    for section in ("radio", "training"):
+        settings = [f"{key} {value}" for key, value in report[section].items() if value != []]
+        rows[section] = textwrap.fill(", ".join(settings), 88).replace("\n", "\n" + " " * 13)
+    return rows
 
 
 def _class_lines(report: Report) -> list[str]:
@@ -106,9 +114,7 @@ def _class_lines(report: Report) -> list[str]:
     return lines if report["classes"] else ["no class folders, so no labels"]
 
 
-def describe(report: Report) -> str:
-    if report["kind"] == "model":
-        return str(report["description"])
+def _data_rows(report: Report) -> dict[str, str]:
     amount = AMOUNTS[report.get("holds", report["kind"])]
     rows = {key: f"{report[key]:,}" for key in ("recordings", amount) if key in report}
     if "format" in report:
@@ -128,5 +134,10 @@ def describe(report: Report) -> str:
         rows["duration"] += " (median; {:.4g} to {:.4g})".format(*report["duration_range_s"])
     if rate := report.get("events_per_second") or report.get("sample_rate"):
         rows["rate"] = f"{rate:,.0f} {amount}/s"
-    lines = [f"{name:12}{text}" for name, text in rows.items()]
-    return "\n".join(lines + (["", *_class_lines(report)] if "classes" in report else []))
+    return rows
+
+
+def describe(report: Report) -> str:
+    rows = _model_rows(report) if report["kind"] == "model" else _data_rows(report)
+    lines = [f"{name:13}{text}" for name, text in rows.items()]
+    return "\n".join(lines + (["", *_class_lines(report)] if report["kind"] == "set" else []))
