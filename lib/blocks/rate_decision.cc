@@ -45,6 +45,12 @@ public:
     std::uint64_t decided() const override { return d_decided; }
     std::uint64_t cut_short() const override { return d_cut_short; }
 
+    bool start() override
+    {
+        keep_buffer_size(*this);
+        return true;
+    }
+
     void forecast(int /*outputs*/, gr_vector_int& required) override
     {
         d_input_ended = detail()->input(0)->done();

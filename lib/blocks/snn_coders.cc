@@ -27,6 +27,12 @@ public:
     std::uint64_t steps() const override { return d_steps; }
     std::uint64_t spikes() const override { return d_spikes; }
 
+    bool start() override
+    {
+        keep_buffer_size(*this);
+        return true;
+    }
+
     int work(int count, gr_vector_const_void_star& inputs, gr_vector_void_star& outputs) override
     {
         const std::size_t wide_in = d_coder.inputs(), wide_out = d_coder.outputs();

@@ -50,9 +50,15 @@ wiring::wiring(const network& net, const population& target, const projection& s
 
 std::uint64_t wiring::reach(activity spikes) const
 {
+    if (first_link.size() == 2)
+        return spikes.indices.size() * links.size() * columns;
+    // A multiplication in place of the division, exact for indices below 2^20.
+    const std::uint64_t inverse = (std::uint64_t{1} << 40) / group_size + 1;
     std::uint64_t reached = 0;
-    for (const auto index : spikes.indices)
-        reached += first_link[index / group_size + 1] - first_link[index / group_size];
+    for (const auto index : spikes.indices) {
+        const auto group = index * inverse >> 40;
+        reached += first_link[group + 1] - first_link[group];
+    }
     return reached * columns;
 }
 

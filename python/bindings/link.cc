@@ -119,7 +119,7 @@ void bind_link(py::module_& module)
 
     module.def("_locate_model", [](const path& name) { return link::model::locate(name); });
     module.def("_decide", &decide);
-    module.def("_noise_sigma", &link::noise_sigma);
+
     module.def("_confidence_interval", [](double accuracy, std::uint64_t examples) {
         const auto [low, high] = link::confidence_interval(accuracy, examples);
         return std::vector{low, high};

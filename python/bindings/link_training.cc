@@ -73,13 +73,7 @@ void bind_training(py::module_& module)
             return spikes;
         });
     module.def("_evaluate", &evaluate);
-    module.def("_measure_density", [](const link_handle& model, const spike_set& examples,
-                                      std::uint64_t seed) {
-        const py::gil_scoped_release released;
-        thread_pool pool;
-        return link::measure_density(model.get(), examples,
-                                     {.seed = seed, .heartbeat = raise_pending_signals}, pool);
-    });
+
     module.def("_create_model", [](const std::string& options, std::vector<std::string> classes,
                                    std::optional<std::array<std::size_t, 3>> shape,
                                    std::size_t steps) {

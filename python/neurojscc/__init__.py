@@ -7,6 +7,7 @@ from .data import Dataset as Dataset
 from .data import iter_events as iter_events
 from .data import read_events as read_events
 from .evaluation import evaluate as evaluate
+from .flowgraph import LinkFlowgraph as LinkFlowgraph
 from .model import Model as Model
 from .model import as_model as as_model
 from .training import train as train

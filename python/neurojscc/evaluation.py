@@ -49,7 +49,8 @@ def evaluate(
         model.native, examples, snr, channel_text(channel), precision, seed, draws, threads
     )
     decisions = [model.classes[k] for k in measured.pop("decisions")]
-    report = link_report(model, examples, snr, channel, measured) | {"draws": draws}
+    counts = {"examples": len(examples), "skipped": examples.skipped, "draws": draws}
+    report = link_report(model, snr, channel, measured | counts)
     if report["accuracy"] is None:
         report["decisions"] = decisions
     report["energy_pj"] = {
@@ -66,20 +67,16 @@ def channel_text(channel: Channel) -> str:
     return channel if isinstance(channel, str) else json.dumps(channel)
 
 
-def link_report(
-    model: Model, examples: _native._SpikeSet, snr: float, channel: Channel, measured: Report
-) -> Report:
+def link_report(model: Model, snr: float, channel: Channel, measured: Report) -> Report:
     """Add to what was measured the figures that follow from it."""
     slots, sigma = model.steps * model.lanes, measured["sigma"]
-    labelled = sum(label >= 0 for label in examples.labels)
+    labelled = measured["scored"] // measured["draws"]
     step_seconds = model.native.step_seconds()
     return {
         **measured,
         "accuracy": measured["accuracy"] if labelled else None,
         # Further draws of the same examples say nothing more about other examples.
         "accuracy_interval": _native._confidence_interval(measured["accuracy"], labelled),
-        "examples": len(examples),
-        "skipped": examples.skipped,
         "classes": model.classes,
         "snr_db": snr,
         "pulse_snr_db": -20 * math.log10(sigma) if sigma else None,

@@ -44,7 +44,7 @@ def headline(report: Report) -> list[str]:
         lines += ["accuracy   unknown: the examples have no labels"]
     else:
         low, high = report["accuracy_interval"]
-        draws = f", {report['draws']} noise draws" if report.get("draws", 1) > 1 else ""
+        draws = f", {report['draws']} noise draws" if report["draws"] > 1 else ""
         lines = [
             f"accuracy   {report['accuracy']:.2%} on {report['examples']} examples{draws} (95% interval {low:.1%} to {high:.1%})"
         ]

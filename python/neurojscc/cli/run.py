@@ -3,7 +3,7 @@
 
 import argparse
 
-from ..flowgraph import run_link
+from ..flowgraph import LinkFlowgraph
 from ..model import Model
 from . import Report, data_options, link_report
 
@@ -17,15 +17,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Report:
     link_report.check_plot(args)
-    report = run_link(
+    report = LinkFlowgraph(
         Model.load(args.model),
-        data_options.open_data(args),
+        args.data,
         args.snr,
         channel=args.channel,
         blind=args.blind,
         seed=args.seed,
         limit=args.limit,
-    )
+        **data_options.reading_keywords(args),
+    ).run()
     link_report.plot(args, report)
     return report
 
