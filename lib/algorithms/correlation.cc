@@ -69,9 +69,10 @@ correlation_circuit::prepare(items f, items g, workspace<Sample>& work) const
     if (work.f.empty()) {
         work.f.resize(length + 2 * edge);
         work.g.resize(length + 2 * edge);
-        work.shifted.resize(d_config.size.rows == 1 ? 0 : length);
+        work.shifted.resize(d_config.size.rows == 1 ? 0 : most_copies * length);
         // Padding lies beyond the last column at any shift.
-        work.columns.resize(work.shifted.size(), std::numeric_limits<std::int16_t>::max());
+        work.columns.resize(work.shifted.size() / most_copies,
+                            std::numeric_limits<std::int16_t>::max());
         for (std::size_t m = 0; !work.columns.empty() && m < f.size; ++m)
             work.columns[m] = static_cast<Sample>(m % d_config.size.columns);
     }

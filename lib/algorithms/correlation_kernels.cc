@@ -97,58 +97,70 @@ HWY_INLINE Sum add_products(Sum sum, Vector f, Vector g)
     }
 }
 
-// Adds the dot product of f with g + i * stride to out[i * out_stride], for i below `count`.
+// Dot products of a few copies of f, `length` apart, with g at each shift along one axis.
 template <class Sample>
-void add_dots(std::span<const Sample> f,
-              const Sample* g,
-              std::size_t stride,
-              std::size_t count,
-              double* out,
-              std::size_t out_stride)
+struct sweep {
+    const Sample* f;
+    const Sample* g;
+    std::ptrdiff_t length; // with the padding
+    std::ptrdiff_t stride; // samples of g a shift
+    std::ptrdiff_t max_shift;
+    double* out; // [shift * out_stride + copy], from the lowest shift
+    std::ptrdiff_t out_stride;
+    std::size_t copies;
+};
+
+template <std::size_t Copies, class Sample>
+void add_dots(const sweep<Sample>& job,
+              std::ptrdiff_t shift,
+              std::ptrdiff_t begin,
+              std::ptrdiff_t end)
 {
     const hn::ScalableTag<Sample> d;
     const sum_tag<Sample> wide;
-    for (std::size_t first = 0; first < count; first += shifts_together) {
-        hn::Vec<decltype(wide)> sums[shifts_together];
-        for (auto& sum : sums)
-            sum = hn::Zero(wide);
-        for (std::size_t m = 0; m < f.size(); m += hn::Lanes(d))
-#pragma GCC unroll 6
-            for (std::size_t i = 0; i < shifts_together; ++i)
-                sums[i] = add_products<Sample>(sums[i], hn::Load(d, &f[m]),
-                                               hn::LoadU(d, g + (first + i) * stride + m));
-#pragma GCC unroll 6
-        for (std::size_t i = 0; i < shifts_together; ++i)
-            if (first + i < count)
-                out[(first + i) * out_stride] += hn::GetLane(hn::SumOfLanes(wide, sums[i]));
-    }
+    const Sample* g = job.g + shift * job.stride;
+    hn::Vec<decltype(wide)> sums[shifts_together * Copies];
+#pragma GCC unroll 18
+    for (auto& sum : sums)
+        sum = hn::Zero(wide);
+    for (std::ptrdiff_t m = begin; m < end; m += hn::Lanes(d))
+#pragma GCC unroll 18
+        for (std::size_t i = 0; i < shifts_together * Copies; ++i)
+            sums[i] =
+                add_products<Sample>(sums[i], hn::Load(d, job.f + i % Copies * job.length + m),
+                                     hn::LoadU(d, g + i / Copies * job.stride + m));
+    double* out = job.out + (shift + job.max_shift) * job.out_stride;
+    const auto shifts = static_cast<std::size_t>(job.max_shift + 1 - shift);
+#pragma GCC unroll 18
+    for (std::size_t i = 0; i < shifts_together * Copies; ++i)
+        if (i / Copies < shifts && i % Copies < job.copies)
+            out[i / Copies * job.out_stride + i % Copies] +=
+                hn::GetLane(hn::SumOfLanes(wide, sums[i]));
 }
 
-template <class Sample>
-void correlate_along(const correlation_job<Sample>& job,
-                     const Sample* f,
-                     std::size_t stride,
-                     std::size_t max_shift,
-                     double* out,
-                     std::size_t out_stride)
+// Leaves out the samples of f that meet only zeros.
+template <std::size_t Copies, class Sample>
+void run_sweep(const sweep<Sample>& job)
 {
-    const std::size_t length = round_up(job.size.area(), sample_multiple);
-    for (std::size_t first = 0; first < length; first += safe_terms)
-        add_dots<Sample>({f + first, std::min(safe_terms, length - first)},
-                         job.g + first - max_shift * stride, stride, 2 * max_shift + 1, out,
-                         out_stride);
+    constexpr std::ptrdiff_t together = shifts_together, multiple = sample_multiple,
+                             most = safe_terms;
+    for (std::ptrdiff_t shift = -job.max_shift; shift <= job.max_shift; shift += together) {
+        const auto begin = std::max<std::ptrdiff_t>(0, (1 - together - shift) * job.stride);
+        const auto end = std::min(job.length, job.length - shift * job.stride);
+        for (std::ptrdiff_t first = begin / multiple * multiple; first < end; first += most)
+            add_dots<Copies>(job, shift, first, std::min(end, first + most));
+    }
 }
 
 // Moves f to the right within its rows, letting in zeros.
 template <class Sample>
-void shift_rows(const correlation_job<Sample>& job, std::ptrdiff_t right)
+void shift_rows(const correlation_job<Sample>& job, std::ptrdiff_t right, Sample* shifted)
 {
     const hn::ScalableTag<Sample> d;
     const auto before = hn::Set(d, static_cast<Sample>(right - 1));
     const auto after =
         hn::Set(d, static_cast<Sample>(job.size.columns) + static_cast<Sample>(right));
     const Sample *columns = job.columns, *f = job.f - right;
-    Sample* shifted = job.shifted;
     for (std::size_t m = 0, end = round_up(job.size.area(), sample_multiple); m < end;
          m += hn::Lanes(d)) {
         const auto column = hn::Load(d, columns + m);
@@ -162,14 +174,21 @@ void shift_rows(const correlation_job<Sample>& job, std::ptrdiff_t right)
 template <class Sample>
 void correlate_pair(const correlation_job<Sample>& job, double* surface)
 {
-    const std::size_t width = 2 * job.max_shift.columns + 1;
-    std::fill_n(surface, (2 * job.max_shift.rows + 1) * width, 0);
+    // As many as the registers hold.
+    constexpr std::ptrdiff_t copies = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? most_copies : 2;
+    const auto length = static_cast<std::ptrdiff_t>(round_up(job.size.area(), sample_multiple));
+    const auto columns = static_cast<std::ptrdiff_t>(job.size.columns);
+    const auto down = static_cast<std::ptrdiff_t>(job.max_shift.rows);
+    const auto right = static_cast<std::ptrdiff_t>(job.max_shift.columns), width = 2 * right + 1;
+    std::fill_n(surface, (2 * down + 1) * width, 0);
     if (job.size.rows == 1)
-        return correlate_along(job, job.f, 1, job.max_shift.columns, surface, 1);
-    for (std::size_t x = 0; x < width; ++x) {
-        shift_rows(job, static_cast<std::ptrdiff_t>(x - job.max_shift.columns));
-        correlate_along<Sample>(job, job.shifted, job.size.columns, job.max_shift.rows, surface + x,
-                                width);
+        return run_sweep<1, Sample>({job.f, job.g, length, 1, right, surface, 1, 1});
+    for (std::ptrdiff_t x = 0; x < width; x += copies) {
+        const std::ptrdiff_t count = std::min(copies, width - x);
+        for (std::ptrdiff_t i = 0; i < count; ++i)
+            shift_rows(job, x + i - right, job.shifted + i * length);
+        run_sweep<copies, Sample>({job.shifted, job.g, length, columns, down, surface + x, width,
+                                   static_cast<std::size_t>(count)});
     }
 }
 

@@ -9,6 +9,8 @@ namespace gr::neurojscc::algorithms {
 
 // Sums that a kernel works on at once. It may read this many more rows of g than it needs.
 inline constexpr std::size_t shifts_together = 6;
+// Sideways shifts of f that it works on at once.
+inline constexpr std::size_t most_copies = 3;
 // Samples are padded with zeros to a multiple of this.
 inline constexpr std::size_t sample_multiple = 32;
 
@@ -27,7 +29,7 @@ struct correlation_job {
     const Sample* f;
     const Sample* g;
     const Sample* columns; // the column of each sample
-    Sample* shifted;       // room for a copy of f
+    Sample* shifted;       // room for most_copies of f
     extent size;
     extent max_shift;
 };

@@ -35,7 +35,7 @@ public:
             if (turn_into_starts(d_next[byte]))
                 passes[needed++] = byte;
         scatter(std::span(passes).first(std::max<std::size_t>(needed, 1)), order.data());
-        if (picked && needed <= 1 && d_code.is_one_to_one())
+        if (picked && needed <= 1 && d_values.size > 64 * buckets && d_code.is_one_to_one())
             repeat_values(d_next[passes[0]], order, picked);
         else
             gather(d_values, 0, order, picked);
@@ -127,7 +127,8 @@ private:
              [order](std::size_t place, entry<Key> moved) { order[place] = moved.index; });
     }
 
-    // After a lone pass, each bucket is a run of one value.
+    // After a lone pass, each bucket is a run of one value. Long runs are quicker filled than
+    // gathered.
     void
     repeat_values(const histogram& ends, std::span<const std::int32_t> order, void* picked) const
     {

@@ -20,7 +20,9 @@ report for_each_lot(const key_code& code,
 {
     return with_key(code, [&]<class Key>(Key) {
         const std::size_t rows = values.rows(length);
-        const std::size_t lot = std::min(rows, divide_up(chunk_length, length));
+        // Short rows may each take a lane, so they come in whole vectors.
+        const std::size_t lot =
+            std::min(rows, round_up(divide_up(chunk_length, length), length <= 32 ? 16 : 1));
         buffer.resize(std::max(buffer.size(), lot * length * sizeof(Key)));
         auto* keys = reinterpret_cast<Key*>(buffer.data());
         report total;

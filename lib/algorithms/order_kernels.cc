@@ -6,110 +6,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "key_row-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace gr::neurojscc::algorithms::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
-
-// A row of keys as whole vectors and a last one, which has zeros after the row's end.
-template <class Key>
-class key_row
-{
-public:
-    HWY_INLINE key_row(const Key* keys, std::size_t count)
-        : d_keys(keys), d_body((count - 1) / hn::Lanes(d) * hn::Lanes(d)), d_count(count),
-          d_last(hn::IfThenElseZero(hn::FirstN(d, count - d_body), hn::LoadU(d, keys + d_body)))
-    {
-    }
-
-    HWY_INLINE Key greatest() const
-    {
-        auto most = d_last;
-        for (std::size_t i = 0; i < d_body; i += hn::Lanes(d))
-            most = hn::Max(most, hn::LoadU(d, d_keys + i));
-        return hn::GetLane(hn::MaxOfLanes(d, most));
-    }
-
-    // The key must be there.
-    HWY_INLINE std::size_t find(Key key) const
-    {
-        const auto wanted = hn::Set(d, key);
-        for (std::size_t i = 0; i < d_body; i += hn::Lanes(d))
-            if (const auto found = hn::Eq(hn::LoadU(d, d_keys + i), wanted);
-                !hn::AllFalse(d, found))
-                return i + hn::FindKnownFirstTrue(d, found);
-        return d_body + hn::FindKnownFirstTrue(d, hn::Eq(d_last, wanted));
-    }
-
-    HWY_INLINE std::size_t count_from(Key least) const
-    {
-        if (least == 0)
-            return d_count;
-        const auto below = hn::Set(d, least - 1);
-        std::size_t count = hn::CountTrue(d, hn::Gt(d_last, below));
-        for (std::size_t i = 0; i < d_body; i += hn::Lanes(d))
-            count += hn::CountTrue(d, hn::Gt(hn::LoadU(d, d_keys + i), below));
-        return count;
-    }
-
-private:
-    static constexpr hn::ScalableTag<Key> d{};
-    const Key* d_keys;
-    std::size_t d_body;
-    std::size_t d_count;
-    hn::Vec<hn::ScalableTag<Key>> d_last;
-};
-
-// One round. The winner's digits give the ticks, and a neuron fires in a digit's race if it shares
-// that digit and all higher ones with the winner.
-template <class Key>
-struct round_player {
-    const key_code& code;
-    std::uint64_t ticks = 0;
-    std::uint64_t spikes = 0;
-
-    std::size_t operator()(const Key* keys, std::size_t count)
-    {
-        const key_row<Key> row(keys, count);
-        const Key winner = row.greatest();
-        std::size_t tied = count;
-        std::uint64_t prefix = 0;
-        for (const key_code::digit& place : code.digits()) {
-            const std::uint64_t value = code.value_of(place, winner);
-            prefix += value * place.weight;
-            // Counting is skipped once it cannot matter, but only where it costs more than a
-            // branch.
-            if (count <= 64 || tied > 1)
-                tied = row.count_from(static_cast<Key>(prefix));
-            ticks += place.levels - value;
-            spikes += tied;
-        }
-        return row.find(winner);
-    }
-};
-
-template <class Key>
-report race_keys(const key_code& code,
-                 void* keys,
-                 std::size_t length,
-                 std::size_t neurons,
-                 std::span<std::int32_t> winners)
-{
-    round_player<Key> play{code};
-    for (std::size_t row = 0; row < winners.size(); ++row)
-        winners[row] = static_cast<std::int32_t>(
-            play_rounds(static_cast<Key*>(keys) + row * length, length, neurons, play));
-    return {neurons, play.ticks, play.spikes};
-}
-
-report race(const key_code& code,
-            void* keys,
-            std::size_t length,
-            std::size_t neurons,
-            std::span<std::int32_t> winners)
-{
-    const auto kernel = code.is_wide() ? race_keys<std::uint64_t> : race_keys<std::uint32_t>;
-    return kernel(code, keys, length, neurons, winners);
-}
 
 // ranks[i] is the place of key i in the stable descending order.
 template <class Key>
@@ -244,19 +145,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gr::neurojscc::algorithms {
 
-HWY_EXPORT(race);
 HWY_EXPORT(sort_short);
 HWY_EXPORT(lower);
 HWY_EXPORT(medians);
-
-report race_rows(const key_code& code,
-                 void* keys,
-                 std::size_t length,
-                 std::size_t neurons,
-                 std::span<std::int32_t> winners)
-{
-    return HWY_DYNAMIC_DISPATCH(race)(code, keys, length, neurons, winners);
-}
 
 void sort_short_rows(const key_code& code,
                      const void* keys,

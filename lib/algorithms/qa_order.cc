@@ -37,7 +37,8 @@ struct trial {
     sample input;
 
     trial(dice& chance, std::size_t length)
-        : config{length, chance.type()}, rows(chance.count(1, 3)),
+        : config{length, chance.type()},
+          rows(chance.count(1, length <= 64 && chance.coin() ? 40 : 3)),
           input(chance.values(config.type, rows * length))
     {
         if (!is_float(config.type) && chance.count(0, 2) == 0) {
@@ -79,7 +80,8 @@ struct trial {
 
 void extremum_property(dice& chance)
 {
-    const trial given(chance, chance.length(5000));
+    const trial given(chance, chance.count(0, 3) ? chance.length(5000)
+                                                 : std::size_t{1} << chance.count(1, 6));
     const bool greatest = chance.coin();
     const std::size_t neurons = chance.coin() ? 0 : chance.count(2, given.config.length + 2);
     const indices winners = given.run(

@@ -56,7 +56,7 @@ void by_fixed_network(band& rows)
     auto* medians = reinterpret_cast<Key*>(rows.medians.data());
     for (std::size_t x = 0, count = rows.count; x < count; x += hn::Lanes(d)) {
         hn::Vec<decltype(d)> values[Area];
-#pragma GCC unroll 25
+#pragma GCC unroll 49
         for (std::size_t i = 0; i < Area; ++i)
             values[i] = hn::LoadU(d, taps[i] + x); // NOLINT(*-core.UndefinedBinaryOperatorResult)
         sort_lanes<Area>(values, std::make_index_sequence<sorting_network<Area>.second>());
@@ -170,6 +170,8 @@ void medians_of(band& rows)
     const std::size_t area = rows.window.area();
     switch (rows.way) {
     case window_medians::method::fixed_network:
+        if (area == 49)
+            return by_fixed_network<Key, 49>(rows);
         return area == 25 ? by_fixed_network<Key, 25>(rows) : small[area / 2](rows);
     case window_medians::method::network:
         return by_network<Key>(rows);

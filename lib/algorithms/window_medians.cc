@@ -13,7 +13,7 @@ window_medians::method quickest_method(extent window, std::size_t key_bytes)
     using enum window_medians::method;
     if (has_fixed_network(window.area()))
         return fixed_network;
-    if (window.rows == 1 && window.columns * key_bytes > 128)
+    if (window.rows == 1 && window.columns * key_bytes > 80)
         return sorted_window;
     return key_bytes == 1 && window.area() > 121 ? histogram : network;
 }

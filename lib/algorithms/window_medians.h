@@ -75,7 +75,7 @@ private:
 };
 
 // The areas of window that have a network compiled for them.
-constexpr bool has_fixed_network(std::size_t area) { return area <= 9 || area == 25; }
+constexpr bool has_fixed_network(std::size_t area) { return area <= 9 || area == 25 || area == 49; }
 
 void find_medians(window_medians::band& band);
 // Adds a row of the band to its columns' cumulative counts, `times` being 1 or -1.

@@ -83,6 +83,14 @@ public:
     std::uint64_t spikes() const override { return spent().spikes; }
     std::uint64_t invalid() const override { return spent().invalid; }
 
+    // GNU Radio keeps each buffer's size as its limit, and would warn about it on the next start.
+    bool start() override
+    {
+        for (std::size_t port = 0; port < d_ports.output_bytes.size(); ++port)
+            this->set_max_output_buffer(static_cast<int>(port), -1);
+        return true;
+    }
+
     int work(int count, gr_vector_const_void_star& inputs, gr_vector_void_star& outputs) override
     {
         const std::scoped_lock lock(d_mutex);
