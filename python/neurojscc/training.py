@@ -70,7 +70,7 @@ def train(
         if checkpoint is None:
             raise
         trainer.save_checkpoint(checkpoint)
-        raise KeyboardInterrupt(f"interrupted; resume goes on from {checkpoint}") from None
+        raise KeyboardInterrupt(f"interrupted; --resume goes on from {checkpoint}") from None
 
 
 def _learn(
