@@ -33,8 +33,8 @@ parameters:
   hide: part
 - id: frame
   label: Frame (model)
-  dtype: file_open
-  default: ''
+  dtype: raw
+  default: ''''''
 - id: amplitude
   label: Peak amplitude
   dtype: real

@@ -7,8 +7,8 @@ flags: [python]
 parameters:
 - id: frame
   label: Frame (model)
-  dtype: file_open
-  default: 'demo'
+  dtype: raw
+  default: '''demo'''
 
 inputs:
 - domain: stream

@@ -2,6 +2,7 @@
 #include <gnuradio/neurojscc/ir_modulator.h>
 
 #include <gnuradio/neurojscc/core/error.h>
+#include <gnuradio/neurojscc/core/spikes.h>
 #include <gnuradio/neurojscc/frames.h>
 
 #include "blocks/examples.h"
@@ -11,7 +12,24 @@
 namespace gr::neurojscc {
 namespace {
 
-using spike_to_sample_block = queued_block<ir_modulator, std::uint8_t, gr_complex>;
+class counting_modulator : public queued_block<ir_modulator, std::uint8_t, gr_complex>
+{
+public:
+    modulator_status status() const override
+    {
+        const std::lock_guard lock(d_mutex);
+        return d_status;
+    }
+
+protected:
+    void count(std::span<const std::uint8_t> spikes, std::size_t lanes)
+    {
+        d_status.steps += spikes.size() / lanes;
+        d_status.pulses += count_spikes(spikes);
+    }
+
+    modulator_status d_status;
+};
 
 // The factor that gives the strongest pulse this peak.
 double scale_for(double amplitude, const radio::settings& radio, float strongest)
@@ -21,7 +39,7 @@ double scale_for(double amplitude, const radio::settings& radio, float strongest
     return amplitude > 0 ? amplitude / (strongest * std::max(-lowest, highest)) : 1;
 }
 
-class bare_modulator : public spike_to_sample_block
+class bare_modulator : public counting_modulator
 {
 public:
     bare_modulator(int lanes, const radio::settings& radio)
@@ -56,6 +74,8 @@ private:
                            (tag.offset - nitems_read(0)) * d_modulator.samples_per_step(),
                        tag.key, tag.value);
         d_modulator.process(input, d_queue);
+        count(input, d_modulator.lanes());
+        d_status.samples = d_status.steps * d_modulator.samples_per_step();
     }
 
     radio::settings d_radio;
@@ -63,7 +83,7 @@ private:
 };
 
 // Steps without a tag are cut into examples of the usual length.
-class framing_modulator : public spike_to_sample_block
+class framing_modulator : public counting_modulator
 {
 public:
     framing_modulator(int lanes, const radio::frame_format& format, bool bursts)
@@ -144,10 +164,13 @@ private:
             d_writer.begin(d_first_sequence + d_example.index, d_example.steps, d_queue);
         }
         d_writer.write(d_held, d_queue);
+        count(d_held, d_format.lanes);
         d_held.clear();
         if (d_steps_due > 0)
             return;
         d_writer.complete(d_queue);
+        ++d_status.frames;
+        d_status.samples += d_writer.layout().frame_samples(d_example.steps);
         d_on_air = false;
         if (d_bursts)
             tag_output(d_queue.appended() - 1, pmt::intern("tx_eob"), pmt::PMT_T);

@@ -43,7 +43,7 @@ public:
     std::span<const T> waiting() const { return std::span(d_backlog).subspan(d_drained); }
     std::uint64_t appended() const { return d_appended; }
 
-private:
+    // Moves waiting items into the lent memory.
     void drain()
     {
         const std::size_t count = std::min(room(), waiting().size());
@@ -56,6 +56,7 @@ private:
         }
     }
 
+private:
     std::span<T> d_lent;
     std::size_t d_filled = 0;
     std::vector<T> d_backlog;

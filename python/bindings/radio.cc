@@ -7,18 +7,33 @@
 #include <gnuradio/neurojscc/ir_modulator.h>
 #include <gnuradio/neurojscc/ir_sync.h>
 #include <gnuradio/neurojscc/radio/channel_spec.h>
+#include <gnuradio/neurojscc/receiver.h>
 #include <gnuradio/neurojscc/spike_channel.h>
+#include <gnuradio/neurojscc/transmitter.h>
 
 #include <pybind11/complex.h>
+#include <pybind11/stl/filesystem.h>
 
 namespace {
 
 using namespace gr::neurojscc;
+using std::filesystem::path;
 using real_taps = std::vector<float>;
 using complex_taps = std::vector<gr_complex>;
 
 template <class Block>
 using general_block = py::class_<Block, gr::block, gr::basic_block, std::shared_ptr<Block>>;
+
+template <class Block>
+using hier_block = py::class_<Block, gr::hier_block2, gr::basic_block, std::shared_ptr<Block>>;
+
+// A block's make(), taking for each string anything that has a path, such as a Model.
+template <class Result, class... Args>
+auto taking_paths(Result (*make)(Args...))
+{
+    return py::init([make](std::conditional_t<std::is_same_v<Args, const std::string&>, const path&,
+                                              Args>... args) { return make(args...); });
+}
 
 void bind_descriptions(py::module_& module)
 {
@@ -35,8 +50,8 @@ void bind_descriptions(py::module_& module)
 
     using layout = radio::frame_layout;
     py::class_<layout>(module, "FrameLayout", "How a link's examples go on air.")
-        .def(py::init([](const std::string& frame) { return layout(frame_format_of(frame)); }),
-             "frame"_a, "From a model's path, demo, or a JSON frame format.")
+        .def(py::init([](const path& frame) { return layout(frame_format_of(frame)); }), "frame"_a,
+             "From a model's path, demo, or a JSON frame format.")
         .def_property_readonly(
             "format", [](const layout& self) { return self.format().to_text(); },
             "The frame format, as JSON.")
@@ -44,6 +59,12 @@ void bind_descriptions(py::module_& module)
                                "What preamble, header and pilots add to a usual example's energy.")
         .def("overhead_energy", &layout::overhead_energy, "steps"_a, "Their energy, in pulses.")
         .def("samples", &layout::frame_samples, "steps"_a, "The length of a frame.");
+
+    py::class_<modulator_status>(module, "ModulatorStatus", "What a modulator has written.")
+        .def_readonly("frames", &modulator_status::frames)
+        .def_readonly("steps", &modulator_status::steps)
+        .def_readonly("pulses", &modulator_status::pulses)
+        .def_readonly("samples", &modulator_status::samples);
 
     py::class_<sync_status>(module, "SyncStatus", "What a blind receiver has seen.")
         .def_readonly("found", &sync_status::found)
@@ -77,15 +98,16 @@ void bind_channels(py::module_& module)
 void bind_modem(py::module_& module)
 {
     general_block<ir_modulator>(module, "ir_modulator", "Spikes to pulses, bare or in frames.")
-        .def(py::init(&ir_modulator::make), "lanes"_a, "sps"_a = 8, "pulse_width"_a = 1.0,
+        .def(taking_paths(&ir_modulator::make), "lanes"_a, "sps"_a = 8, "pulse_width"_a = 1.0,
              "pulse"_a = real_taps{}, "step_period"_a = 0, "frame"_a = "", "amplitude"_a = 0.0,
              "bursts"_a = false)
         .def("set_amplitude", &ir_modulator::set_amplitude, "amplitude"_a, without_gil())
         .def("set_first_sequence", &ir_modulator::set_first_sequence, "first_sequence"_a,
-             without_gil());
+             without_gil())
+        .def("status", &ir_modulator::status, without_gil());
 
     general_block<ir_sync>(module, "ir_sync", "Received samples to aligned, tagged bare slots.")
-        .def(py::init(&ir_sync::make), "frame"_a = "demo")
+        .def(taking_paths(&ir_sync::make), "frame"_a = "demo")
         .def("status", &ir_sync::status, without_gil());
 
     general_block<ir_detector>(module, "ir_detector", "Bare slots to spikes.")
@@ -97,6 +119,24 @@ void bind_modem(py::module_& module)
         .def("set_sigma", &ir_detector::set_sigma, "sigma"_a, without_gil());
 }
 
+void bind_ends(py::module_& module)
+{
+    hier_block<transmitter>(module, "transmitter", "A sensor's spikes to frames of samples.")
+        .def(taking_paths(&transmitter::make), "model"_a = "demo", "seed"_a = 0,
+             "amplitude"_a = 0.7, "bursts"_a = true)
+        .def("set_amplitude", &transmitter::set_amplitude, "amplitude"_a, without_gil())
+        .def("set_first_sequence", &transmitter::set_first_sequence, "first_sequence"_a,
+             without_gil())
+        .def("status", &transmitter::status, without_gil());
+
+    hier_block<receiver>(module, "receiver", "Received samples to decisions.")
+        .def(taking_paths(&receiver::make), "model"_a = "demo", "seed"_a = 0, "early"_a = 0.0,
+             "unsure"_a = 0.0)
+        .def("set_early", &receiver::set_early, "early"_a)
+        .def("set_unsure", &receiver::set_unsure, "unsure"_a)
+        .def("status", &receiver::status, without_gil());
+}
+
 } // namespace
 
 void bind_radio(py::module_& module)
@@ -104,4 +144,5 @@ void bind_radio(py::module_& module)
     bind_descriptions(module);
     bind_channels(module);
     bind_modem(module);
+    bind_ends(module);
 }

@@ -2,6 +2,7 @@
 """The blocks between an encoder and a decoder."""
 
 import json
+from os import PathLike
 
 from gnuradio import gr
 
@@ -16,15 +17,20 @@ from ._native import (
 
 
 def waveform_chain(
-    frame: str, channel: str = "awgn", sigma: float = 0.0, seed: int = 0, blind: bool = False
+    frame: str | PathLike[str],
+    channel: str = "awgn",
+    sigma: float = 0.0,
+    seed: int = 0,
+    blind: bool = False,
 ) -> list[gr.basic_block]:
-    """Return modulator, channel and receiver for a model's path or a JSON frame format.
+    """Return modulator, channel and receiver for a saved model, its path or a JSON frame format.
 
     Spikes go in, and detected spikes come out with an ``example_start`` tag on each example. A
     blind receiver finds frames by itself. The other is told the timing, the carrier and the taps,
     and expects examples of the model's length.
     """
-    link = json.loads(FrameLayout(frame).format)
+    frame = FrameLayout(frame).format
+    link = json.loads(frame)
     lanes, radio = link["lanes"], link["radio"]
     shape = {key: radio[key] for key in ("sps", "pulse_width", "pulse")}
     decision = {key: radio[key] for key in ("detector", "threshold", "false_alarm")}

@@ -8,6 +8,14 @@
 
 namespace gr::neurojscc {
 
+// What a modulator has written since it was made.
+struct modulator_status {
+    std::uint64_t frames = 0;
+    std::uint64_t steps = 0;
+    std::uint64_t pulses = 0; // for spikes
+    std::uint64_t samples = 0;
+};
+
 // Spikes to complex samples: a slot of `sps` samples for each lane, with a pulse for a spike.
 class ir_modulator : virtual public gr::block
 {
@@ -33,6 +41,7 @@ public:
     virtual void set_amplitude(double amplitude) = 0;
     // Is added to each example's index to give its frame's sequence number.
     virtual void set_first_sequence(std::uint64_t first_sequence) = 0;
+    virtual modulator_status status() const = 0;
 };
 
 } // namespace gr::neurojscc
