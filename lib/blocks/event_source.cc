@@ -6,6 +6,10 @@
 #include <gnuradio/neurojscc/events/spike_feed.h>
 #include <gnuradio/neurojscc/link/model.h>
 
+#include <boost/thread/thread.hpp>
+#include <gnuradio/block_detail.h>
+#include <gnuradio/buffer.h>
+
 #include <mutex>
 
 namespace gr::neurojscc {
@@ -46,7 +50,7 @@ public:
     {
         try {
             const auto piece =
-                d_feed->read({static_cast<std::uint8_t*>(outputs[0]), steps * d_inputs});
+                wait_for_steps({static_cast<std::uint8_t*>(outputs[0]), steps * d_inputs});
             if (piece.begins)
                 announce(piece);
             return d_feed->has_ended() ? WORK_DONE : static_cast<int>(piece.steps);
@@ -60,6 +64,24 @@ public:
     }
 
 private:
+    // The scheduler puts a source that returns nothing to sleep for a quarter of a second.
+    events::spike_feed::piece wait_for_steps(std::span<std::uint8_t> room)
+    {
+        for (;;) {
+            const auto piece = d_feed->read(room);
+            if (piece.steps || d_feed->has_ended() || is_unwanted())
+                return piece;
+            boost::this_thread::interruption_point(); // how stop() and lock() get through
+        }
+    }
+
+    bool is_unwanted()
+    {
+        const auto buffer = detail()->output(0);
+        const std::lock_guard lock(*buffer->mutex());
+        return buffer->done();
+    }
+
     void announce(const events::spike_feed::piece& piece)
     {
         example_start start{piece.index, d_steps, {}};

@@ -87,8 +87,13 @@ std::pair<int, int> busy_stretch(std::vector<double> counts)
     const int length = std::ssize(counts);
     const double background = quantile(counts, 0.1);
     const double total = std::reduce(counts.begin(), counts.end());
-    for (double& count : counts)
-        count = std::max(0.0, count - 1.25 * background - 5 * std::sqrt(background));
+    const auto raw = counts;
+    for (int i = 0; i < length; ++i) {
+        // No more than the larger neighbour, or a hot pixel's line would stand out.
+        const double beside = std::max(i > 0 ? raw[i - 1] : 0, i + 1 < length ? raw[i + 1] : 0);
+        counts[i] =
+            std::max(0.0, std::min(raw[i], beside) - 1.25 * background - 5 * std::sqrt(background));
+    }
     std::partial_sum(counts.begin(), counts.end(), counts.begin());
     if (counts.back() <= total / 4)
         return {0, length};
@@ -102,7 +107,7 @@ std::pair<int, int> busy_stretch(std::vector<double> counts)
 // Pooling would blur away something small on a large sensor. `whole` has no crop or pooling.
 region busy_region(survey& examples, const event_binning& whole)
 {
-    constexpr int most_from_a_pixel = 16; // so that a hot one does not count as a scene
+    constexpr int most_from_a_pixel = 16; // so that hot ones do not outweigh the scene
     const auto [width, height] = whole.sensor;
     const auto profiles = examples.collect(survey::sample, [&](const recording& input) {
         std::vector<std::uint8_t> fired(whole.sensor.pixels());

@@ -49,6 +49,15 @@ std::vector<float> usual_thresholds(const std::vector<signal_summary>& all)
     return thresholds;
 }
 
+// If somewhat fewer steps divide the length, a stream of such signals stays in step with them.
+std::size_t usual_samples_per_step(std::size_t length, std::size_t preferred_steps)
+{
+    for (std::size_t steps = preferred_steps; 5 * steps >= 3 * preferred_steps; --steps)
+        if (length % steps == 0)
+            return length / steps;
+    return divide_up(length, preferred_steps);
+}
+
 // Three to an octave, where a step is too long to show the signal's shape.
 std::size_t useful_bands(const delta_coding& coding)
 {
@@ -95,8 +104,8 @@ front_end choose_delta_coding(survey& examples)
         length = std::llround(*wishes.duration * coding.sample_rate);
     }
     require(length > 0, "the training signals have no samples");
-    const auto steps = wishes.steps.value_or(wishes.preferred_steps);
-    coding.samples_per_step = divide_up(length, steps);
+    coding.samples_per_step = wishes.steps ? divide_up(length, *wishes.steps)
+                                           : usual_samples_per_step(length, wishes.preferred_steps);
     if (wishes.delta)
         std::ranges::fill(coding.thresholds, *wishes.delta);
     coding.bands = wishes.bands.value_or(useful_bands(coding));

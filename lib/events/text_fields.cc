@@ -69,6 +69,10 @@ struct row_shape {
             numbers += !std::isnan(value_of(field, separator));
         }
     }
+    bool is_mostly_numbers() const
+    {
+        return numbers >= 2 && (numbers >= 4 || 2 * numbers > columns);
+    }
     auto operator<=>(const row_shape&) const = default;
 };
 
@@ -89,7 +93,7 @@ std::optional<row_shape> usual_shape(const fields& lines)
     std::map<row_shape, std::size_t> votes;
     for (const auto line : lines)
         if (const auto shape = is_comment(line) ? row_shape() : best_shape(line);
-            shape.numbers >= 2 && ++votes[shape] == enough_votes)
+            shape.is_mostly_numbers() && ++votes[shape] == enough_votes)
             break;
     const auto winner = std::max_element(votes.rbegin(), votes.rend(),
                                          [](auto& a, auto& b) { return a.second < b.second; });

@@ -100,7 +100,8 @@ def _model_rows(report: Report) -> dict[str, str]:
         "fingerprint": report["fingerprint"],
     }
     for section in ("radio", "training"):
-        settings = [f"{key} {value}" for key, value in report[section].items() if value != []]
+        plain = [item for item in report[section].items() if not isinstance(item[1], list | dict)]
+        settings = [f"{key}={value}" for key, value in plain]
         rows[section] = textwrap.fill(", ".join(settings), 88).replace("\n", "\n" + " " * 13)
     return rows
 
