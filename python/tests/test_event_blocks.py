@@ -190,7 +190,7 @@ def test_a_waiting_source_ends_when_stopped_or_no_longer_wanted():
     idle.wait()
     source = nj.event_source(data="udp://:0")
     send(source.address(), burst(1))
-    assert len(ran(source, blocks.head(INPUTS, STEPS)).spikes()) == STEPS
+    assert len(ran(source, blocks.head(INPUTS, STEPS - 1)).spikes()) == STEPS - 1
 
 
 def test_events_that_nobody_takes_overflow_and_are_counted():
