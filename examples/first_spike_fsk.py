@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""16-FSK decided by the first spike: each tone's magnitude charges a neuron, and the strongest fires.
+"""16-FSK by the first spike: each tone charges a neuron, and the strongest fires first.
 
 The race has 256 levels, and its error rate is that of the ideal noncoherent receiver.
 """

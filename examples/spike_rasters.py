@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 from gnuradio.neurojscc import algorithms
+from gnuradio.neurojscc.figures import save_figure
 from matplotlib.figure import Figure
 
 VALUES = [3, 11, 6, 14, 1, 11, 8]
@@ -40,7 +41,7 @@ def main(path):
     figure = Figure((10, 10), layout="constrained")
     for axes, (title, result) in zip(figure.subplots(5, 2).flat, results(), strict=True):
         result.raster.plot(axes).set_title(title, fontsize="medium")
-    figure.savefig(path, dpi=90)
+    save_figure(figure, path, dpi=90)
 
 
 if __name__ == "__main__":

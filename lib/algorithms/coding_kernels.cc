@@ -124,7 +124,8 @@ std::size_t levels(items values, const time_code& code, bool reversed, std::uint
         for (std::size_t i = count; i % hn::Lanes(d); ++i)
             chunk[i] = NAN;
         for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-            const auto level = hn::Round(hn::Div(hn::Sub(hn::Load(d, chunk + i), low), step));
+            const auto above = hn::Sub(hn::Load(d, chunk + i), low);
+            const auto level = hn::Round(code.resolution == 1 ? above : hn::Div(above, step));
             const auto key = reversed ? hn::Sub(top, level) : level;
             const auto reaches_zero = hn::Ge(key, hn::Zero(d)); // false for NaN
             valid += hn::CountTrue(d, hn::And(reaches_zero, hn::Le(key, top)));

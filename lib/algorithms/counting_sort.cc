@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <utility>
 
 namespace gr::neurojscc::algorithms {
@@ -35,7 +36,8 @@ public:
             if (turn_into_starts(d_next[byte]))
                 passes[needed++] = byte;
         scatter(std::span(passes).first(std::max<std::size_t>(needed, 1)), order.data());
-        if (picked && needed <= 1 && d_values.size > 64 * buckets && d_code.is_one_to_one())
+        if (picked && needed <= 1 && !spent.invalid && d_values.size > 64 * buckets &&
+            d_code.is_one_to_one())
             repeat_values(d_next[passes[0]], order, picked);
         else
             gather(d_values, 0, order, picked);
@@ -149,11 +151,52 @@ private:
     alignas(64) std::array<Key, chunk_length + 16> d_chunk;
 };
 
+// Bytes can be counted as they are, with no keys. Gives nothing if a value is out of range.
+std::optional<report>
+sort_bytes(const key_code& code, items values, std::int32_t* order, std::uint8_t* picked)
+{
+    const std::span bytes(static_cast<const std::uint8_t*>(values.data), values.size);
+    histogram next{};
+    for (const std::uint8_t byte : bytes)
+        ++next[byte];
+
+    // The least and the greatest value show whether all are in range, and the least gives the
+    // ticks.
+    std::array<std::uint8_t, 2> ends{};
+    ends.fill(is_signed(values.type) ? 128 : 0);
+    while (!next[ends[0]])
+        ++ends[0];
+    while (!next[--ends[1]]) {
+    }
+    std::array<std::uint32_t, 32> keys{};
+    if (code.encode({ends.data(), ends.size(), values.type}, keys.data()))
+        return {};
+
+    constexpr std::size_t word = 16; // a short run is written as this many, and then overwritten
+    std::uint32_t start = 0;
+    for (std::uint8_t byte = ends[1]; start < bytes.size(); --byte) {
+        const std::uint32_t count = std::exchange(next[byte], start);
+        if (picked && count <= word && start + word <= bytes.size())
+            std::memset(picked + start, byte, word);
+        else if (picked)
+            std::memset(picked + start, byte, count);
+        start += count;
+    }
+    for (std::size_t i = 0; i < bytes.size(); ++i)
+        order[next[bytes[i]]++] = static_cast<std::int32_t>(i);
+    const std::uint64_t least = keys.front();
+    return sort_cost(code, bytes.size(), &least);
+}
+
 } // namespace
 
 report
 counting_sort(const key_code& code, items values, std::span<std::int32_t> order, void* picked)
 {
+    if (size_of(values.type) == 1 && code.is_one_to_one() && code.digits().size() == 1)
+        if (const auto spent =
+                sort_bytes(code, values, order.data(), static_cast<std::uint8_t*>(picked)))
+            return *spent;
     return with_key(code, [&]<class Key>(Key) {
         return counting_sorter<Key>(code, values).run(order, picked);
     });

@@ -4,7 +4,6 @@
 #include <gnuradio/neurojscc/algorithms/lif.h>
 #include <gnuradio/neurojscc/core/error.h>
 
-#include <array>
 #include <cmath>
 
 namespace gr::neurojscc::algorithms {
@@ -14,19 +13,13 @@ namespace {
 // The rounding of most_ticks steps is thirty times smaller.
 constexpr double doubt = 1e-9;
 
-// Searches that go in step hide each other's waits for memory.
-constexpr std::size_t together = 8;
+constexpr std::int64_t buckets = 2048;
 
-// For each current, the last tick whose needed current it falls short of.
-std::array<std::uint32_t, together> search(const std::vector<double>& needed,
-                                           const std::array<double, together>& currents)
-{
-    std::array<std::uint32_t, together> ticks{};
-    for (auto step = static_cast<std::uint32_t>(needed.size() / 2); step > 0; step /= 2)
-        for (std::size_t i = 0; i < together; ++i)
-            ticks[i] += step * (currents[i] < needed[ticks[i] + step]);
-    return ticks;
-}
+// Positive doubles are in the same order as their bits.
+std::int64_t bits_of(double value) { return std::bit_cast<std::int64_t>(value); }
+
+// std::max may become a branch, which currents of both signs would make a coin toss.
+std::int64_t at_least_zero(std::int64_t value) { return value & ~(value >> 63); }
 
 } // namespace
 
@@ -43,14 +36,40 @@ lif_circuit::lif_circuit(template_bank weights, std::vector<double> bias, const 
     d_bias.resize(d_bank.size(), bias.front());
 
     // By tick t, a current of 1 has built up `gain`, and potentials are linear in the current.
-    d_needed.assign(std::bit_ceil(settings.max_ticks + 2),
-                    -std::numeric_limits<double>::infinity());
+    d_needed.assign(settings.max_ticks + 2, -std::numeric_limits<double>::infinity());
     d_needed[0] = std::numeric_limits<double>::infinity();
     double gain = 0;
     for (std::size_t tick = 1; tick <= settings.max_ticks; ++tick) {
         gain = (1 - settings.leak) * gain + 1;
         d_needed[tick] = settings.threshold / gain;
     }
+    fill_buckets();
+}
+
+// The first bucket ends at the least current that fires, and the last begins above the threshold.
+void lif_circuit::fill_buckets()
+{
+    const std::int64_t least = bits_of(d_needed[d_config.max_ticks]);
+    const auto span = static_cast<std::uint64_t>(bits_of(d_needed[1]) - least);
+    d_bucket_shift = static_cast<int>(std::bit_width(span / (buckets - 2)));
+    d_bucket_origin = least - (std::int64_t{1} << d_bucket_shift);
+    auto silent = static_cast<std::uint32_t>(d_config.max_ticks);
+    for (std::int64_t bucket = 0; bucket < buckets; ++bucket) {
+        while (bits_of(d_needed[silent]) < least + (bucket << d_bucket_shift))
+            --silent;
+        d_surely_silent.push_back(silent);
+    }
+}
+
+// The last tick whose needed current this one falls short of.
+inline std::size_t lif_circuit::silent_ticks(double current) const
+{
+    const std::int64_t above = at_least_zero(at_least_zero(bits_of(current)) - d_bucket_origin);
+    std::size_t silent = d_surely_silent[std::min(above >> d_bucket_shift, buckets - 1)];
+    silent += current < d_needed[silent + 1];
+    if (current < d_needed[silent + 1]) [[unlikely]]
+        silent = std::ranges::lower_bound(d_needed, current, std::greater{}) - d_needed.begin() - 1;
+    return silent;
 }
 
 std::int32_t lif_circuit::replay(double current) const
@@ -66,20 +85,15 @@ void lif_circuit::fire(std::span<const double> sums,
                        const double* bias,
                        std::int32_t* latencies) const
 {
-    for (std::size_t first = 0; first < sums.size(); first += together) {
-        const std::size_t count = std::min(together, sums.size() - first);
-        std::array<double, together> currents{};
-        for (std::size_t i = 0; i < count; ++i)
-            currents[i] = sums[first + i] + bias[first + i];
-        const auto silent = search(d_needed, currents);
-        for (std::size_t i = 0; i < count; ++i) {
-            const bool sure = currents[i] < d_needed[silent[i]] * (1 - doubt) &&
-                              currents[i] > d_needed[silent[i] + 1] * (1 + doubt);
-            const auto tick = static_cast<std::int32_t>(silent[i] + 1);
-            latencies[first + i] = silent[i] < d_config.max_ticks ? tick : no_answer;
-            if (!sure) [[unlikely]]
-                latencies[first + i] = replay(currents[i]);
-        }
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+        const double current = sums[i] + bias[i];
+        const std::size_t silent = silent_ticks(current);
+        // Without a branch: no_answer has all bits set.
+        latencies[i] = static_cast<std::int32_t>(silent + 1) |
+                       -static_cast<std::int32_t>(silent == d_config.max_ticks);
+        if (current >= d_needed[silent] * (1 - doubt) ||
+            current <= d_needed[silent + 1] * (1 + doubt)) [[unlikely]]
+            latencies[i] = replay(current);
     }
 }
 

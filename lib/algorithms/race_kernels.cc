@@ -112,8 +112,9 @@ HWY_INLINE const Key* transpose(const Key* rows, std::size_t length, Key* room)
     return rows;
 }
 
-// Returns how many rows it has raced: all but those that would not fill a vector.
-template <class Key>
+// Returns how many rows it has raced: all but those that would not fill a vector. A Length other
+// than 0 is the rows' own, which lets the compiler keep them in registers.
+template <class Key, std::size_t Length>
 std::size_t race_short_rows(const key_code& code,
                             const Key* keys,
                             std::size_t length,
@@ -122,6 +123,7 @@ std::size_t race_short_rows(const key_code& code,
 {
     const hn::ScalableTag<Key> d;
     constexpr std::size_t lanes = hn::MaxLanes(d);
+    length = Length ? Length : length;
     auto ticks = hn::Zero(d), spikes = hn::Zero(d); // a lot of rows is too small to overflow them
     HWY_ALIGN Key room[2 * longest_in_a_lane * lanes];
     std::size_t row = 0;
@@ -140,10 +142,14 @@ report race_keys(const key_code& code,
                  std::span<std::int32_t> winners)
 {
     report spent{neurons};
+    const auto race_short = length == 4    ? race_short_rows<Key, 4>
+                            : length == 8  ? race_short_rows<Key, 8>
+                            : length == 16 ? race_short_rows<Key, 16>
+                                           : race_short_rows<Key, 0>;
     std::size_t row = 0;
     if (length <= longest_in_a_lane / (std::has_single_bit(length) ? 1 : 2) && neurons == length &&
         std::has_single_bit(code.radix()) && code.radix() <= 65536)
-        row = race_short_rows(code, static_cast<Key*>(keys), length, winners, spent);
+        row = race_short(code, static_cast<Key*>(keys), length, winners, spent);
     round_player<Key> play{code};
     for (; row < winners.size(); ++row)
         winners[row] = static_cast<std::int32_t>(

@@ -44,6 +44,11 @@ key_code::key_code(const time_code& code, item_type type, bool least_first, on_i
     split_into_digits();
 }
 
+bool key_code::is_one_to_one() const
+{
+    return !is_float(d_type) && d_code.resolution == 1 && d_code.low == std::floor(d_code.low);
+}
+
 void key_code::split_into_digits()
 {
     int count = d_code.digits;

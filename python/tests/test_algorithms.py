@@ -45,6 +45,15 @@ def test_long_sorts(levels):
         assert_array_equal(result.values, values[order])
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i1", "i2"])
+def test_a_long_sort_checks_the_range(dtype):
+    values = np.resize(np.arange(5, 20, dtype=dtype), 30_000)
+    assert_array_equal(alg.sort(values, 15, low=5).values, np.sort(values)[::-1])
+    for low in (4, 6):
+        with pytest.raises(ValueError, match="range"):
+            alg.sort(values, 15, low=low)
+
+
 def test_a_value_fires_at_levels_minus_itself():
     values = [3, 0, 7, 3]
     result = alg.sort(values, levels=8, simulate=True)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+_STAND_INS = {"?": "B", "e": "f"}  # bytes for booleans, and floats for half floats
 
 
 def numbers(values: ArrayLike, name: str, *axes: int) -> Array:
@@ -19,8 +20,7 @@ def numbers(values: ArrayLike, name: str, *axes: int) -> Array:
     if array.ndim not in axes if axes else array.ndim == 0:
         wanted = " or ".join(map(str, axes)) or "at least 1"
         raise ValueError(f"{name} has shape {array.shape}, but must have {wanted} axes")
-    known = {"b1": "u1", "f2": "f4"}.get(array.dtype.str[1:], array.dtype.str[1:])
-    array = np.ascontiguousarray(array, known)
+    array = np.ascontiguousarray(array, _STAND_INS.get(array.dtype.char, array.dtype.char))
     return array if array.flags.aligned else array.copy()
 
 

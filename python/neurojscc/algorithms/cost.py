@@ -41,7 +41,7 @@ class Raster:
         height = sum(self.layers.values())
         for index, name in enumerate(self.layers):
             mine = self.layer == index
-            size = np.clip(120 / height, 4, 12) ** 2
+            size = np.clip(70 / height, 3, 10) ** 2
             axes.scatter(self.tick[mine], self.row[mine], size, marker="|", lw=2, label=name)
         axes.set(xlabel="tick", ylabel="neuron")
         axes.set(

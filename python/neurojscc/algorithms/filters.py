@@ -40,7 +40,8 @@ def median_filter_cost(image: ArrayLike, size: int | tuple[int, int] = 3) -> Cos
 class RunningMedian:
     """The median of the latest ``window`` samples of a stream, which may come in any pieces.
 
-    Before the stream began, its first sample is taken to have repeated. ``cost`` is the last call's.
+    Before the stream began, its first sample is taken to have repeated.
+    ``cost`` is that of the latest call.
     """
 
     def __init__(self, window: int, dtype: DTypeLike = np.float64) -> None:

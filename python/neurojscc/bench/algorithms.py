@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from gnuradio import blocks, gr
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, ndimage
+from scipy import fft, ndimage, signal
+from scipy.spatial import distance
+from threadpoolctl import threadpool_limits
 
 from .. import algorithms
 from ..algorithms._arrays import Array
@@ -212,6 +213,52 @@ def maxima(seconds: float) -> Iterator[Row]:
         )
 
 
+def _numpy_latencies(inputs: Array, weights: Array, leak: float) -> Array:
+    currents = np.maximum(inputs @ weights.T, leak * (1 + 1e-6))
+    ticks: Array = np.ceil(np.log1p(-leak / currents) / np.log1p(-leak))
+    return ticks
+
+
+def others(seconds: float) -> Iterator[Row]:
+    for length in (9, 1001):
+        rows = _random((2**18 // length, length), "float32")
+        yield from _beside(
+            seconds,
+            f"median, {length:,} float32",
+            "values/s",
+            rows.size,
+            partial(algorithms.median, rows),
+            {"NumPy": partial(np.median, rows, axis=1)},
+        )
+    inputs, weights = np.split(_random((2256, 64), "float32") / 8, [2000])
+    yield from _beside(
+        seconds,
+        "similarity, 256 x 64 float32",
+        "inputs/s",
+        len(inputs),
+        partial(algorithms.similarity, inputs, weights),
+        {"SciPy cdist": partial(distance.cdist, inputs, weights, "sqeuclidean")},
+    )
+    yield from _beside(
+        seconds,
+        "LIF module, 256 x 64 float32",
+        "inputs/s",
+        len(inputs),
+        partial(algorithms.lif_module, inputs, weights, leak=0.05),
+        {"NumPy closed form": partial(_numpy_latencies, inputs, weights, 0.05)},
+    )
+    f, g = _random((2, 4096), "float32")
+    yield from _beside(
+        seconds,
+        "correlation, 4,096 float32, 65 shifts",
+        "samples/s",
+        len(f),
+        partial(algorithms.correlate, f, g, 32),
+        {"SciPy": partial(signal.correlate, np.pad(g, 32), f, "valid", "direct")},
+    )
+
+
 def measure(settings: Settings) -> Iterator[Row]:
-    for group in (sorts, medians, neighbours, resonance, velocimetry, maxima):
-        yield from group(settings.seconds)
+    with threadpool_limits(1):
+        for group in (sorts, medians, neighbours, resonance, velocimetry, maxima, others):
+            yield from group(settings.seconds)

@@ -37,8 +37,8 @@ public:
 
     // Keys have 64 bits if this holds, else 32.
     bool is_wide() const { return d_top > std::numeric_limits<std::uint32_t>::max(); }
-    // Whether equal keys mean equal bits.
-    bool is_one_to_one() const { return d_code.levels == 0 && !is_float(d_type); }
+    // Whether valid values have equal keys only if they have equal bits.
+    bool is_one_to_one() const;
     item_type type() const { return d_type; }
     std::uint64_t top() const { return d_top; }
     std::uint64_t radix() const { return d_radix; }
