@@ -53,7 +53,7 @@ public:
                 wait_for_steps({static_cast<std::uint8_t*>(outputs[0]), steps * d_inputs});
             if (piece.begins)
                 announce(piece);
-            return d_feed->has_ended() ? WORK_DONE : static_cast<int>(piece.steps);
+            return piece.steps ? static_cast<int>(piece.steps) : WORK_DONE;
         } catch (const neurojscc::error& problem) {
             // An exception would end this thread alone, and leave the flowgraph waiting.
             const std::lock_guard lock(d_mutex);
@@ -64,7 +64,8 @@ public:
     }
 
 private:
-    // The scheduler puts a source that returns nothing to sleep for a quarter of a second.
+    // Gives none only at the end. The scheduler puts a source that returns nothing to sleep for a
+    // quarter of a second.
     events::spike_feed::piece wait_for_steps(std::span<std::uint8_t> room)
     {
         for (;;) {

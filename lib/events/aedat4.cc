@@ -84,7 +84,7 @@ public:
         }
         for (std::size_t filled = 0;;) {
             if (filled == d_output.size() && filled < largest_packet)
-                d_output.resize(std::max<std::size_t>(2 * filled, 1 << 18));
+                d_output.resize(std::max<std::size_t>(2 * filled, 1 << 16));
             const auto [read, written, state] = step(packet, std::span(d_output).subspan(filled));
             packet = packet.subspan(read);
             filled += written;

@@ -22,14 +22,13 @@ struct table {
     std::vector<strand> strands;
     std::size_t rows = 0;
 
-    table_sample sample() const
+    table_sample sample(std::size_t most_rows) const
     {
         table_sample values;
         for (const auto& part : strands) {
             auto in = part.open();
-            const auto count =
-                std::min<std::size_t>({rows, (1 << 19) / std::max<std::size_t>(part.row_bytes, 32),
-                                       in.left() / part.row_bytes});
+            const auto count = std::min<std::size_t>(
+                {rows, most_rows, (1 << 20) / part.row_bytes, in.left() / part.row_bytes});
             const auto bytes = in.peek(count * part.row_bytes);
             for (const auto& column : part.columns) {
                 auto& cells = values.emplace_back(count);
@@ -41,6 +40,13 @@ struct table {
         return values;
     }
 };
+
+// In one comparison.
+bool is_within(std::int64_t value, std::int64_t lowest, std::int64_t highest)
+{
+    return static_cast<std::uint64_t>(value) - lowest <=
+           static_cast<std::uint64_t>(highest - lowest);
+}
 
 class table_reader : public event_reader
 {
@@ -74,11 +80,12 @@ public:
         const auto& [t, x, y, p] = d_cells;
         const auto bounds = bounds_of(sensor);
         for (std::size_t i = 0; i < count; ++i) {
-            if (x[i] < 0 || x[i] >= bounds.width || y[i] < 0 || y[i] >= bounds.height) [[unlikely]]
+            if (!is_within(x[i], 0, bounds.width - 1) || !is_within(y[i], 0, bounds.height - 1))
+                [[unlikely]]
                 refuse(d_strands[0], i, outside_sensor);
-            if (p[i] < -1 || p[i] > 1) [[unlikely]]
+            if (!is_within(p[i], -1, 1)) [[unlikely]]
                 refuse(d_strands[0], i, fmt::format("a polarity is {}, not 0, 1 or -1", p[i]));
-            if (t[i] > latest_time || t[i] < -latest_time) [[unlikely]]
+            if (!is_within(t[i], -latest_time, latest_time)) [[unlikely]]
                 refuse(d_strands[0], i, "a time is out of range");
             room[i] = make_event(t[i], x[i], y[i], p[i] > 0);
         }
@@ -171,9 +178,16 @@ reader_pointer open_named(const table& source, read_options options)
             "'{}' has no fields called t and x; events need those, and may have y and p",
             source.name);
     const auto time = std::ranges::find(named.roles, role::t) - named.roles.begin();
+    table times{source.name, {}, source.rows};
+    for (const auto& part : source.strands)
+        for (const auto& column : part.columns)
+            if (column.name.data() == names[time].data())
+                times.strands.push_back({part.open, part.row_bytes, {column}});
+    const bool has_fractions = times.strands[0].columns[0].type.kind == 'f';
     // With the times alone to judge, choose_layout settles only their unit.
     options.columns = names[time];
-    auto layout = choose_layout(source.name, column_names(), {source.sample()[time]}, options);
+    auto layout = choose_layout(source.name, column_names(),
+                                times.sample(has_fractions ? 1 << 14 : 16), options);
     layout.roles = named.roles;
     return std::make_unique<table_reader>(source, layout, options);
 }
@@ -213,7 +227,7 @@ reader_pointer open_event_table(const stored_array& array, const read_options& o
     if (header.shape.size() != 2 || header.shape[1] != columns || !header.type().is_number())
         return nullptr;
     const auto matrix = matrix_table(array);
-    const auto sample = matrix.sample();
+    const auto sample = matrix.sample(1 << 14);
     if (options.columns.empty() && !looks_like_events(sample))
         return nullptr;
     const auto assumed = matrix.rows ? column_names() : column_names::parse("t,x,y,p");

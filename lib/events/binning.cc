@@ -60,6 +60,7 @@ bool suggests_another_sensor(const event_binning& binning,
 std::vector<event> read_head(event_reader& reader, std::size_t enough)
 {
     std::vector<event> head;
+    head.reserve(enough + enough / 8);
     for (std::span<event> piece; head.size() < enough && !(piece = reader.next()).empty();)
         head.insert(head.end(), piece.begin(), piece.end());
     return head;
@@ -149,15 +150,18 @@ bool cell_mapper::has_active_neighbour(const event& e)
 
 std::span<event> cell_mapper::select(std::span<event> events)
 {
+    const auto cell_of = cell_finder();
+    const auto source = d_source;
+    const bool denoises = d_denoise_us > 0;
     std::size_t kept = 0;
-    for (const event e : events) {
-        if (!d_source.holds(e)) [[unlikely]] {
+    for (const event& e : events) {
+        if (!source.holds(e)) [[unlikely]] {
             ++d_outside;
             continue;
         }
+        const bool is_kept = (!denoises || has_active_neighbour(e)) & (cell_of(e) >= 0);
         events[kept] = e;
-        const bool is_signal = d_denoise_us == 0 || has_active_neighbour(e);
-        kept += is_signal & (d_column[e.x] + d_row[e.y] + d_channel[e.p] >= 0);
+        kept += is_kept;
     }
     return events.first(kept);
 }
@@ -193,21 +197,28 @@ void spike_counter::add(std::span<const event> events,
                         const cell_mapper& mapper,
                         std::size_t first_step)
 {
+    const auto cell_of = mapper.cell_finder();
+    const int needed = d_events_per_spike;
     for (auto next = events.begin(); next != events.end();) {
-        const std::size_t step = step_at(next->t), into = std::max(step, first_step);
-        const auto from = start_of(step), until = start_of(step + 1);
-        const auto end = std::find_if(next + 1, events.end(),
-                                      [&](const event& e) { return e.t < from || e.t >= until; });
-        const std::span in_step(std::exchange(next, end), end);
-        if (into * d_inputs >= d_spikes.size())
+        const std::size_t step = step_at(next->t), row = std::max(step, first_step) * d_inputs;
+        if (row >= d_spikes.size()) {
+            const auto end_us = d_start_us + d_duration_us;
+            next =
+                std::find_if(next + 1, events.end(), [&](const event& e) { return e.t < end_us; });
             continue;
-        d_counted += in_step.size();
-        std::uint8_t* const spikes = &d_spikes[into * d_inputs];
-        for (const event& e : in_step) {
-            const auto cell = mapper.cell(e);
-            if (d_events_per_spike == 1 || ++d_counts[into * d_inputs + cell] >= d_events_per_spike)
-                spikes[cell] = 1;
         }
+        const auto from = start_of(step), until = start_of(step + 1);
+        std::uint8_t* const spikes = &d_spikes[row];
+        std::uint16_t* const counts = needed > 1 ? &d_counts[row] : nullptr;
+        const auto first = next;
+        do {
+            const auto cell = cell_of(*next);
+            if (counts)
+                spikes[cell] |= ++counts[cell] >= needed;
+            else
+                spikes[cell] = 1;
+        } while (++next != events.end() && next->t >= from && next->t < until);
+        d_counted += next - first;
     }
 }
 
@@ -218,7 +229,7 @@ void visit_selected(const event_binning& binning,
 {
     auto& reader = input.events();
     const bool needs_extent = options.fit_sensor && !reader.sensor;
-    auto head = needs_extent ? read_all(reader) : read_head(reader, 1 << 18);
+    auto head = needs_extent ? read_all(reader) : read_head(reader, 1 << 17);
     event_summary seen;
     seen.stated_sensor = reader.sensor;
     seen.add(head);

@@ -20,8 +20,13 @@ public:
 
     // Moves to the front the events that pass the noise filter, the crop and the polarity.
     std::span<event> select(std::span<event> events);
-    // Of a selected event.
-    std::size_t cell(const event& e) const { return d_column[e.x] + d_row[e.y] + d_channel[e.p]; }
+    // A function that gives the cell of an event on the sensor, or a negative number. Unlike the
+    // mapper's members, what it holds can stay in registers through a loop.
+    auto cell_finder() const
+    {
+        return [columns = d_column.data(), rows = d_row.data(), channels = d_channel.data()](
+                   const event& e) { return columns[e.x] + rows[e.y] + channels[e.p]; };
+    }
 
     const sensor_size& source() const { return d_source; }
     // How many events lay outside the sensor.

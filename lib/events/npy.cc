@@ -2,10 +2,10 @@
 #include "events/npy.h"
 
 #include <algorithm>
-#include <array>
+
 #include <bit>
 #include <charconv>
-#include <cstring>
+#include <utility>
 
 namespace gr::neurojscc::events {
 namespace {
@@ -16,13 +16,15 @@ constexpr std::size_t largest_array = std::size_t{1} << 40;
 template <class Stored, class Value>
 void convert(const std::uint8_t* first, std::size_t stride, bool swaps, std::span<Value> values)
 {
-    std::array<std::uint8_t, sizeof(Stored)> bytes{};
-    for (std::size_t i = 0; i < values.size(); ++i) {
-        std::memcpy(bytes.data(), first + i * stride, bytes.size());
-        if (swaps)
-            std::ranges::reverse(bytes);
-        values[i] = static_cast<Value>(std::bit_cast<Stored>(bytes)); // NOLINT: int8 is a number
-    }
+    using boost::endian::order;
+    const auto load_all = [&]<order Order>() {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < values.size(); ++i) // NOLINTNEXTLINE: int8 is a number here
+            values[i] =
+                boost::endian::endian_load<Stored, sizeof(Stored), Order>(first + i * stride);
+    };
+    swaps ? load_all.template operator()<order::big>()
+          : load_all.template operator()<order::little>();
 }
 
 template <class Signed, class Value>

@@ -9,16 +9,18 @@ namespace gr::neurojscc::events {
 
 void event_summary::add(std::span<const event> more)
 {
-    auto sum = *this; // a local copy can stay in registers
+    // Locals can stay in registers.
+    std::int64_t on = 0, first = earliest, last = latest;
+    int right = extent.width - 1, bottom = extent.height - 1;
     for (const event& e : more) {
-        sum.on_events += e.p;
-        sum.earliest = std::min(sum.earliest, e.t);
-        sum.latest = std::max(sum.latest, e.t);
-        sum.extent.width = std::max(sum.extent.width, e.x + 1);
-        sum.extent.height = std::max(sum.extent.height, e.y + 1);
+        on += e.p;
+        first = std::min(first, e.t);
+        last = std::max(last, e.t);
+        right = std::max<int>(right, e.x);
+        bottom = std::max<int>(bottom, e.y);
     }
-    sum.events += more.size();
-    *this = sum;
+    *this = {events + more.size(),    on_events + on, first, last,
+             {right + 1, bottom + 1}, stated_sensor};
 }
 
 event_summary summarise(event_reader& reader)

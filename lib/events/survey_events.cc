@@ -114,7 +114,8 @@ region busy_region(survey& examples, const event_binning& whole)
         std::vector<double> profile(whole.sensor.width + whole.sensor.height);
         visit_selected(whole, input, examples.reading, [&](auto selected, auto& mapper, auto) {
             for (const event& e : selected)
-                if (const std::uint32_t pixel = mapper.cell(e); fired[pixel] < most_from_a_pixel) {
+                if (const std::uint32_t pixel = mapper.cell_finder()(e);
+                    fired[pixel] < most_from_a_pixel) {
                     ++fired[pixel];
                     ++profile[pixel % whole.sensor.width];
                     ++profile[whole.sensor.width + pixel / whole.sensor.width];

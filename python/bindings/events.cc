@@ -247,9 +247,23 @@ void bind_dataset(py::module_& module)
 spike_raster bin_object(const front_end& front, py::handle input, const read_options& options)
 {
     const python_recording source(input, "the array");
-    return with_python_warnings(options, [&](const read_options& reading) {
-        return front.bin(source.open(reading), reading);
-    });
+    std::vector<std::string> warnings;
+    auto reading = options;
+    reading.warn = [&](const std::string& warning) { warnings.push_back(warning); };
+    spike_raster raster;
+    {
+        const py::gil_scoped_release released;
+        raster = front.bin(source.open(reading), reading);
+    }
+    warn_in_python(warnings);
+    return raster;
+}
+
+void warn_in_python(const std::vector<std::string>& warnings)
+{
+    for (const auto& warning : warnings)
+        if (PyErr_WarnFormat(PyExc_UserWarning, 2, "%s", warning.c_str()) != 0)
+            throw py::error_already_set();
 }
 
 void bind_events(py::module_& module)

@@ -49,32 +49,35 @@ private:
     std::size_t d_capacity;
 };
 
-// A short recording stays in `few`, and a long one goes to `many`.
+// Reads on until the end, or `enough`, or `room` is nearly full. Returns how many it then holds.
+std::size_t
+fill(event_reader& reader, std::span<event> room, std::size_t filled, std::size_t enough)
+{
+    constexpr std::size_t piece = 4096;
+    for (std::size_t count = 1; count && filled < enough && room.size() - filled >= piece;
+         filled += count)
+        count = reader.read(room.subspan(filled, piece));
+    return filled;
+}
+
 struct loaded_events {
-    std::vector<event> few;
-    std::unique_ptr<event_pages> many;
+    std::span<const event> events;
+    std::unique_ptr<event_pages> owner; // if none, they lie in the thread's scratch memory
 };
 
+// Fresh pages cost more than a copy, so a short recording is read into memory that is used again.
 loaded_events load(event_reader& reader, std::size_t enough)
 {
-    constexpr std::size_t short_recording = 1 << 15, first_pages = 1 << 22;
-    loaded_events loaded;
-    while (loaded.few.size() < short_recording) {
-        const auto piece = reader.next();
-        loaded.few.insert(loaded.few.end(), piece.begin(), piece.end());
-        if (piece.empty() || loaded.few.size() >= enough)
-            return loaded;
-    }
-    auto& pages = *(loaded.many = std::make_unique<event_pages>(first_pages));
-    std::size_t filled =
-        std::ranges::copy(loaded.few, pages.all().begin()).out - pages.all().begin();
-    for (std::size_t count = 1; count && filled < enough; filled += count) {
-        if (pages.all().size() - filled < short_recording)
-            pages.resize(2 * pages.all().size());
-        count = reader.read(pages.all().subspan(filled, short_recording));
-    }
-    pages.resize(filled);
-    return loaded;
+    thread_local event_pages scratch(1 << 18);
+    std::size_t filled = fill(reader, scratch.all(), 0, enough);
+    if (filled < scratch.all().size() * 3 / 4)
+        return {scratch.all().first(filled), nullptr};
+    auto pages = std::make_unique<event_pages>(1 << 22);
+    std::ranges::copy(scratch.all().first(filled), pages->all().begin());
+    while ((filled = fill(reader, pages->all(), filled, enough)) > pages->all().size() / 2)
+        pages->resize(2 * pages->all().size());
+    pages->resize(filled);
+    return {pages->all(), std::move(pages)};
 }
 
 py::dtype event_dtype()
@@ -85,12 +88,11 @@ py::dtype event_dtype()
 
 py::array to_array(loaded_events loaded)
 {
-    if (!loaded.many)
-        return {event_dtype(), {loaded.few.size()}, loaded.few.data()};
-    const auto events = loaded.many->all();
-    const py::capsule owner(loaded.many.release(),
+    py::object owner; // with none, NumPy copies
+    if (loaded.owner)
+        owner = py::capsule(loaded.owner.release(),
                             [](void* pages) { delete static_cast<event_pages*>(pages); });
-    return {event_dtype(), {events.size()}, events.data(), owner};
+    return {event_dtype(), {loaded.events.size()}, loaded.events.data(), owner};
 }
 
 class python_reader
@@ -105,12 +107,17 @@ public:
 
     py::array read(std::size_t enough)
     {
-        return to_array(with_python_warnings({}, [&](const read_options& python) {
+        loaded_events loaded;
+        std::vector<std::string> warnings;
+        {
+            const py::gil_scoped_release released;
             const std::lock_guard lock(d_mutex);
-            auto loaded = load(d_input.events(), enough);
-            std::ranges::for_each(std::exchange(d_warnings, {}), python.warn);
-            return loaded;
-        }));
+            loaded = load(d_input.events(), enough);
+            warnings.swap(d_warnings);
+        }
+        auto events = to_array(std::move(loaded));
+        warn_in_python(warnings);
+        return events;
     }
 
 private:

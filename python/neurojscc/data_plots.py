@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Pictures of recordings and data sets."""
 
-import io
 import math
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ from matplotlib import colors, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ._native import write_whole_file
 from .data import Dataset
+from .figures import save_figure
 
 Picture = dict[str, Any]
 
@@ -85,6 +84,4 @@ def save(data: Dataset, classes: list[str] | None, report: dict[str, Any], path:
     """Draw one recording of each of the classes, or with None the set's only recording."""
     with rc_context({"text.parse_math": False}):
         figure = _recording_figure(data, report) if classes is None else _set_figure(data, classes)
-        drawn = io.BytesIO()
-        figure.savefig(drawn, format=Path(path).suffix[1:] or "png", dpi=120)
-    write_whole_file(path, drawn.getvalue())
+        save_figure(figure, path)
