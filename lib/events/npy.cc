@@ -18,7 +18,6 @@ void convert(const std::uint8_t* first, std::size_t stride, bool swaps, std::spa
 {
     using boost::endian::order;
     const auto load_all = [&]<order Order>() {
-#pragma GCC unroll 4
         for (std::size_t i = 0; i < values.size(); ++i) // NOLINTNEXTLINE: int8 is a number here
             values[i] =
                 boost::endian::endian_load<Stored, sizeof(Stored), Order>(first + i * stride);

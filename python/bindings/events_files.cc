@@ -68,7 +68,7 @@ struct loaded_events {
 // Fresh pages cost more than a copy, so a short recording is read into memory that is used again.
 loaded_events load(event_reader& reader, std::size_t enough)
 {
-    thread_local event_pages scratch(1 << 18);
+    thread_local event_pages scratch(1 << 15);
     std::size_t filled = fill(reader, scratch.all(), 0, enough);
     if (filled < scratch.all().size() * 3 / 4)
         return {scratch.all().first(filled), nullptr};
