@@ -16,7 +16,7 @@ constexpr int fine_steps = 22; // each way
 
 // For a header that fails its CRC but may be one of the next few of this link.
 constexpr int predictions = 16;
-constexpr float least_agreement = 6.2f; // standard deviations of noise
+constexpr float least_agreement = 5.8f; // standard deviations of noise
 constexpr float largest_shortfall = 25; // of its log-likelihood, against the likeliest code word's
 
 // The code word nearest to noise agrees with it to about 8.
@@ -59,17 +59,9 @@ float dot(const header_values& a, const header_values& b)
 
 // Correlating with the chips also picks up the pulse a few slots away, through their side lobes.
 // Gauss and Seidel's iteration takes those out.
-void remove_side_lobes(std::span<const chip> chips,
-                       double energy,
-                       int sps,
-                       std::vector<sample>& values)
+void remove_side_lobes(std::span<const chip> chips, int sps, std::vector<sample>& values)
 {
-    std::array<float, 2 * layout::echo_slots + 1> lobes{};
-    for (auto one = chips.begin(); one != chips.end(); ++one)
-        for (auto later = one + 1;
-             later != chips.end() && later->slot - one->slot < std::ssize(lobes); ++later)
-            lobes[later->slot - one->slot] +=
-                static_cast<float>(one->amplitude * later->amplitude / energy);
+    const auto lobes = side_lobes(chips);
     const auto correlations = values;
     const auto size = static_cast<int>(values.size());
     for (int round = 0; round < 4; ++round)
@@ -82,6 +74,21 @@ void remove_side_lobes(std::span<const chip> chips,
 }
 
 } // namespace
+
+lobe_array side_lobes(std::span<const chip> chips)
+{
+    lobe_array lobes{};
+    float energy = 0;
+    for (auto one = chips.begin(); one != chips.end(); ++one) {
+        energy += one->amplitude * one->amplitude;
+        for (auto later = one + 1;
+             later != chips.end() && later->slot - one->slot < std::ssize(lobes); ++later)
+            lobes[later->slot - one->slot] += one->amplitude * later->amplitude;
+    }
+    for (auto& lobe : lobes)
+        lobe /= energy;
+    return lobes;
+}
 
 acquisition::acquisition(const frame_layout& layout)
     : d_layout(layout), d_sps(layout.format().radio.sps),
@@ -160,7 +167,7 @@ void acquisition::sound(const sample_window& in,
     for (int n = 0; n < size; ++n)
         values[n] = times(values[n], sample(std::polar(1 / energy, -channel.turn * (first + n))));
     channel.measured = {first, values};
-    remove_side_lobes(chips, energy, d_sps, channel.measured.values);
+    remove_side_lobes(chips, d_sps, channel.measured.values);
 
     const auto samples = chips.back().slot * d_sps + size;
     double total = 0;

@@ -19,6 +19,10 @@ struct sounding {
     double spread = 0;  // their variance about it
 };
 
+// The autocorrelation of chips, as a share of their energy, at lags from 1 slot. Lag 0 is left 0.
+using lobe_array = std::array<float, 2 * frame_layout::echo_slots + 1>;
+lobe_array side_lobes(std::span<const chip> chips);
+
 struct acquired_frame {
     frame_header header;
     sounding channel;

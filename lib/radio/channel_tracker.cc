@@ -3,6 +3,8 @@
 
 #include "radio/interpolation.h"
 
+#include <numeric>
+
 namespace gr::neurojscc::radio {
 namespace {
 
@@ -84,37 +86,102 @@ int channel_tracker::reach() const
     return (frame_layout::echo_slots + 2) * d_sps + interpolator_taps;
 }
 
-// The pilot's surroundings on the frame's own clock and carrier, scaled to amplitude 1.
-response channel_tracker::measure(const sample_window& in, chip pilot) const
+void channel_tracker::advance_to(std::int64_t slot)
 {
+    d_phase.advance(samples_to(slot));
+    d_delay.advance(samples_to(slot));
+    d_slot = static_cast<double>(slot);
+}
+
+// Correlates the samples around some chips, all near `slot`, with their amplitudes.
+channel_tracker::sighting
+channel_tracker::measure(const sample_window& in, std::int64_t slot, std::span<const chip> chips)
+{
+    advance_to(slot);
+    const sample step(std::polar(1.0, -d_phase.rate() * d_sps));
+    auto turned_to = chips.front().slot;
+    sample phasor(std::polar(1.0, -d_phase.rate() * samples_to(turned_to))), of_dc;
+    float energy = 0;
+    d_terms.clear();
+    for (const auto& one : chips) {
+        for (; turned_to < one.slot; ++turned_to)
+            phasor = times(phasor, step);
+        d_terms.push_back({(slot - one.slot) * d_sps, one.amplitude * phasor});
+        of_dc += times(d_terms.back().gain, d_start.dc);
+        energy += one.amplitude * one.amplitude;
+    }
     response seen{d_start.measured.first, std::vector<sample>(d_start.measured.values.size())};
+    std::vector<sample> sum(seen.values.size() + interpolator_taps);
+    add_echoes(in.at(time_of(slot) + seen.first - interpolator_lead), d_terms, sum);
+
     const auto taps = interpolator(d_delay.value() - std::floor(d_delay.value()));
-    const sample* around = in.at(time_of(pilot.slot) + seen.first - interpolator_lead);
     for (int k = 0; k < interpolator_taps; ++k)
         for (std::size_t n = 0; n < seen.values.size(); ++n)
-            seen.values[n] += (around[n + k] - d_start.dc) * (taps[k] / pilot.amplitude);
+            seen.values[n] += (sum[n + k] - of_dc) * (taps[k] / energy);
     spin(seen.values, -d_phase.value(seen.first), -d_phase.rate());
-    return seen;
+    return {seen, d_start.noise / energy};
 }
 
 bool channel_tracker::observe(const sample_window& in, chip pilot)
 {
-    d_phase.advance(samples_to(pilot.slot));
-    d_delay.advance(samples_to(pilot.slot));
-    d_slot = static_cast<double>(pilot.slot);
-    const auto seen = measure(in, pilot);
-    const double variance = d_start.noise / (pilot.amplitude * pilot.amplitude);
-
-    weigh_presence(seen, variance, time_of(pilot.slot));
-    correct_offsets(seen, variance);
-    update_averages(seen, variance);
+    d_pilot = measure(in, pilot.slot, {&pilot, 1});
+    weigh_presence(time_of(pilot.slot));
+    correct_offsets(d_pilot);
     return d_doubt < certain;
+}
+
+void channel_tracker::find_likely_spikes(std::int64_t first,
+                                         std::span<const float> log_odds,
+                                         std::span<const sample> slots)
+{
+    constexpr float least_log_odds = -3;
+    const float precision = 2 * d_energy / d_start.noise;
+    d_spikes.clear();
+    for (std::size_t i = 0; i < slots.size(); ++i)
+        if (const float odds = log_odds[i] + (slots[i].real() - 0.5f) * precision;
+            odds > least_log_odds)
+            d_spikes.push_back({first + static_cast<std::int64_t>(i), 1 / (1 + std::exp(-odds))});
+}
+
+// Each spike's surroundings also hold its neighbours, which would pass for echoes.
+channel_tracker::sighting channel_tracker::measure_spikes(const sample_window& in,
+                                                          std::int64_t slot)
+{
+    auto sight = measure(in, slot, d_spikes);
+    const auto lobes = side_lobes(d_spikes);
+    auto& seen = sight.seen;
+    for (int lag = 1 - std::ssize(lobes); lag < std::ssize(lobes); ++lag) {
+        const int shift = lag * d_sps;
+        for (int n = std::max(seen.first, d_received.first + shift);
+             n < std::min(seen.end(), d_received.end() + shift); ++n)
+            seen.values[n - seen.first] -=
+                lobes[std::abs(lag)] * d_received.values[n - shift - d_received.first];
+    }
+    return sight;
+}
+
+// The spikes were picked for being large, so only the pilot can tell the pulse's height.
+channel_tracker::sighting channel_tracker::merged(const sighting& spikes) const
+{
+    const auto share = static_cast<float>(d_pilot.variance / (d_pilot.variance + spikes.variance));
+    sighting both{d_pilot.seen, share * spikes.variance};
+    auto& seen = both.seen;
+    for (std::size_t n = 0; n < seen.values.size(); ++n)
+        seen.values[n] += share * (spikes.seen.values[n] - seen.values[n]);
+    const float excess =
+        (d_received.correlate(seen, 0) - d_received.correlate(d_pilot.seen, 0)).real() /
+        (d_received.energy() + 1e-30f);
+    for (int n = std::max(seen.first, d_received.first); n < std::min(seen.end(), d_received.end());
+         ++n)
+        seen.values[n - seen.first] -= excess * d_received.values[n - d_received.first];
+    return both;
 }
 
 // Page's test, both ways, of no pilot against one well below the frame's first strength, which lets
 // a fade pass. Amplitudes are in standard deviations of the noise.
-void channel_tracker::weigh_presence(const response& seen, double variance, std::int64_t time)
+void channel_tracker::weigh_presence(std::int64_t time)
 {
+    const auto& [seen, variance] = d_pilot;
     const double weak = std::sqrt(2 * std::min(0.4 * d_first_energy / variance, 3.0));
     const double found =
         d_received.correlate(seen, 0).real() / std::sqrt(d_received.energy() * variance / 2);
@@ -131,12 +198,14 @@ void channel_tracker::weigh_presence(const response& seen, double variance, std:
 
 bool channel_tracker::in_doubt() const { return d_doubt > certain / 3; }
 
-void channel_tracker::correct_offsets(const response& seen, double variance)
+void channel_tracker::correct_offsets(const sighting& sight)
 {
+    const response& seen = sight.seen;
+    const double variance = sight.variance;
     const sample gain = d_received.correlate(seen, 0) / d_energy;
     const double of_phase = variance / (2 * d_energy);
-    // Linear where the pilot is faint, and the angle itself where it is clear.
-    const double phase_error = of_phase < 0.1 ? std::arg(gain) : gain.imag();
+    // The linear estimate is the better one, unless a clear sighting is far off.
+    const double phase_error = of_phase < 0.1 && gain.real() < 0.5 ? std::arg(gain) : gain.imag();
     d_phase.correct(phase_error, of_phase + least_variance);
 
     const double nudge = d_sps / 32.0; // samples
@@ -153,16 +222,26 @@ void channel_tracker::correct_offsets(const response& seen, double variance)
                         variance / (2 * steepness) + least_variance * pulse_widths * pulse_widths);
 }
 
-void channel_tracker::update_averages(const response& seen, double variance)
+// How badly an average predicts a sighting, along the known paths, in nats.
+double channel_tracker::misfit(const average& past, const sighting& sight) const
 {
+    auto miss = sight.seen;
+    for (std::size_t n = 0; n < miss.values.size(); ++n)
+        miss.values[n] -= past.measured.values[n];
+    double in_all = 0;
+    for (const auto& path : d_fit.paths)
+        in_all += std::norm(d_fitter.gain_at(path.delay, miss));
+    const double in_height =
+        std::pow(d_received.correlate(miss, 0).real(), 2) / (d_received.energy() + 1e-30);
+    return std::max(in_all - in_height, 0.0) / sight.variance + in_height / d_pilot.variance;
+}
+
+void channel_tracker::update_averages(const sighting& sight)
+{
+    const auto& [seen, variance] = sight;
     constexpr double error_memory = 0.97;
-    for (const auto& path : d_fit.paths) {
-        const sample now = d_fitter.gain_at(path.delay, seen);
-        for (auto& past : d_averages)
-            past.error += std::norm(now - d_fitter.gain_at(path.delay, past.measured)) / variance;
-    }
     for (auto& past : d_averages) {
-        past.error *= error_memory;
+        past.error = error_memory * past.error + misfit(past, sight);
         past.weight = past.keep * past.weight + 1 / variance;
         const double share = 1 / (variance * past.weight);
         past.variance = (1 - share) * (1 - share) * past.variance + share * share * variance;
@@ -171,7 +250,7 @@ void channel_tracker::update_averages(const response& seen, double variance)
                 static_cast<float>(share) * (seen.values[n] - past.measured.values[n]);
     }
     // A shorter memory has to be clearly better, or luck would often choose it.
-    constexpr double margin = 1;
+    constexpr double margin = 5;
     const average* best = d_averages.data();
     for (const auto& past : d_averages)
         if (past.error < best->error - margin)
@@ -188,7 +267,10 @@ void channel_tracker::refit(const average& best)
     d_energy = std::max({d_received.energy() - fitted_noise, d_received.energy() / 2, 1e-30f});
 }
 
-void channel_tracker::combine(const sample_window& in, std::int64_t first, std::span<sample> slots)
+void channel_tracker::combine(const sample_window& in,
+                              std::int64_t first,
+                              std::span<const float> log_odds,
+                              std::span<sample> slots)
 {
     const auto middle = first + std::ssize(slots) / 2;
     const double delay = d_delay.value(samples_to(middle));
@@ -198,6 +280,16 @@ void channel_tracker::combine(const sample_window& in, std::int64_t first, std::
     d_filter.match(pulse, 1 / d_energy);
     d_filter.apply(in, time_of(middle) - (middle - first) * d_sps, d_sps, d_start.dc, slots);
     spin(slots, -d_phase.value(samples_to(first) - fraction), -d_phase.rate() * d_sps);
+
+    find_likely_spikes(first, log_odds, slots);
+    if (d_spikes.empty()) {
+        update_averages(d_pilot);
+        return;
+    }
+    const auto spikes =
+        measure_spikes(in, std::midpoint(d_spikes.front().slot, d_spikes.back().slot));
+    correct_offsets(spikes);
+    update_averages(merged(spikes));
 }
 
 channel_estimates channel_tracker::estimates() const

@@ -43,8 +43,9 @@ private:
     uncertainty d_growth;
 };
 
-// Follows the carrier, the clock and the echoes through one frame by its pilots, and gathers each
-// slot's echoes into one value.
+// Follows the carrier, the clock and the echoes through one frame, and gathers each slot's echoes
+// into one value. The pilots anchor it. The spikes, which hold far more energy, refine it, each
+// counted by the probability that it is one.
 class channel_tracker
 {
 public:
@@ -53,8 +54,12 @@ public:
     void start(const sounding& channel);
     // Returns false once the pilots have clearly stopped coming.
     bool observe(const sample_window& in, chip pilot);
-    // The values of the slots from `first`, with a pulse at 1.
-    void combine(const sample_window& in, std::int64_t first, std::span<sample> slots);
+    // The values of the slots from `first`, with a pulse at 1. Call it once after each pilot.
+    // `log_odds` are those of a pulse in each slot, before it is seen.
+    void combine(const sample_window& in,
+                 std::int64_t first,
+                 std::span<const float> log_odds,
+                 std::span<sample> slots);
 
     // Whether the latest pilots hint that the frame is lost.
     bool in_doubt() const;
@@ -77,11 +82,24 @@ private:
         double error = 0;
     };
 
+    // A noisy look at the received pulse, on the frame's own clock and carrier.
+    struct sighting {
+        response seen;
+        double variance = 0; // of each sample
+    };
+
     double samples_to(std::int64_t slot) const;
-    response measure(const sample_window& in, chip pilot) const;
-    void weigh_presence(const response& seen, double variance, std::int64_t time);
-    void correct_offsets(const response& seen, double variance);
-    void update_averages(const response& seen, double variance);
+    void advance_to(std::int64_t slot);
+    sighting measure(const sample_window& in, std::int64_t slot, std::span<const chip> chips);
+    void find_likely_spikes(std::int64_t first,
+                            std::span<const float> log_odds,
+                            std::span<const sample> slots);
+    sighting measure_spikes(const sample_window& in, std::int64_t slot);
+    sighting merged(const sighting& spikes) const;
+    void weigh_presence(std::int64_t time);
+    void correct_offsets(const sighting& sight);
+    double misfit(const average& past, const sighting& sight) const;
+    void update_averages(const sighting& sight);
     void refit(const average& best);
 
     std::vector<float> d_pulse;
@@ -94,6 +112,9 @@ private:
     drift_filter d_phase;
     drift_filter d_delay;
     std::vector<average> d_averages;
+    sighting d_pilot;
+    std::vector<chip> d_spikes; // the amplitude is the probability
+    std::vector<echo> d_terms;
     path_fit d_fit;
     response d_received;
     float d_energy = 0; // of the true pulse, as far as it lies along d_received

@@ -6,7 +6,8 @@ namespace gr::neurojscc::radio {
 synchroniser::synchroniser(const frame_format& format)
     : d_layout(format), d_pulse(format.radio.pulse_taps()), d_sps(format.radio.sps),
       d_search(format.radio), d_acquisition(d_layout), d_tracker(format.radio),
-      d_input(acquisition::slots_before * d_sps), d_step(format.lanes)
+      d_input(acquisition::slots_before * d_sps), d_activity(format.lanes, format.density),
+      d_step(format.lanes)
 {
 }
 
@@ -103,9 +104,25 @@ void synchroniser::begin_frame(const acquired_frame& frame)
 
     d_tracker.start(frame.channel);
     d_unannounced = {*d_index, frame.header.steps};
-    d_segment = d_slot_in_step = 0;
+    d_segment = 0;
     // The silence after the last step is not waited for.
     d_slots_left = (frame.header.steps - 1) * d_layout.step_slots() + d_step.size();
+}
+
+// Calls visit(slot in the segment, lane, count) for each stretch of the segment that is not
+// silence.
+template <class Visit>
+void synchroniser::for_each_run_of_lanes(const Visit& visit) const
+{
+    const std::size_t lanes = d_step.size(), period = d_layout.step_slots();
+    for (std::size_t slot = 0; slot < d_slots.size();) {
+        const std::size_t place = (d_segment * frame_layout::segment_slots + slot) % period;
+        const std::size_t count =
+            std::min(d_slots.size() - slot, (place < lanes ? lanes : period) - place);
+        if (place < lanes)
+            visit(slot, place, count);
+        slot += count;
+    }
 }
 
 void synchroniser::receive_segment(output_queue<sample>& out)
@@ -117,21 +134,18 @@ void synchroniser::receive_segment(output_queue<sample>& out)
     d_search_time = std::max(d_search_time, d_tracker.confirmed_until());
     d_estimates_are_new = true;
     d_slots.resize(std::min<std::size_t>(d_slots_left, frame_layout::segment_slots));
-    d_tracker.combine(d_input, frame_layout::segment_slot(d_segment++), d_slots);
-    d_slots_left -= d_slots.size();
-
-    for (std::span<const sample> left = d_slots; !left.empty();) {
-        const bool in_lanes = d_slot_in_step < d_step.size();
-        const std::size_t part_end = in_lanes ? d_step.size() : d_layout.step_slots();
-        const std::size_t count = std::min(left.size(), part_end - d_slot_in_step);
-        if (in_lanes)
-            std::copy_n(left.begin(), count, &d_step[d_slot_in_step]);
-        left = left.subspan(count);
-        d_slot_in_step += count;
-        if (d_slot_in_step == d_step.size())
+    d_log_odds.assign(d_slots.size(), -INFINITY);
+    for_each_run_of_lanes([&](std::size_t slot, std::size_t lane, std::size_t count) {
+        std::copy_n(&d_activity.log_odds()[lane], count, &d_log_odds[slot]);
+    });
+    d_tracker.combine(d_input, frame_layout::segment_slot(d_segment), d_log_odds, d_slots);
+    for_each_run_of_lanes([&](std::size_t slot, std::size_t lane, std::size_t count) {
+        std::copy_n(&d_slots[slot], count, &d_step[lane]);
+        if (lane + count == d_step.size())
             emit_step(out);
-        d_slot_in_step %= d_layout.step_slots();
-    }
+    });
+    d_slots_left -= d_slots.size();
+    ++d_segment;
 }
 
 void synchroniser::emit_step(output_queue<sample>& out)
@@ -144,6 +158,7 @@ void synchroniser::emit_step(output_queue<sample>& out)
         d_reports.push_back(
             {out.appended(), std::exchange(d_unannounced, {}), std::move(channel), snr_db});
     }
+    d_activity.add(d_step);
     shape_slots(d_step, d_pulse, out.append(d_step.size() * d_pulse.size()).data());
 }
 

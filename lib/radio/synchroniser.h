@@ -2,6 +2,7 @@
 #pragma once
 
 #include "radio/channel_tracker.h"
+#include "radio/lane_activity.h"
 #include "radio/output_queue.h"
 #include "radio/preamble_search.h"
 
@@ -55,6 +56,8 @@ private:
     void search();
     void begin_frame(const acquired_frame& frame);
     void receive_segment(output_queue<sample>& out);
+    template <class Visit>
+    void for_each_run_of_lanes(const Visit& visit) const;
     void emit_step(output_queue<sample>& out);
 
     frame_layout d_layout;
@@ -72,9 +75,11 @@ private:
     bool d_estimates_are_new = false;
     std::size_t d_segment = 0;
     std::size_t d_slots_left = 0; // of the frame's steps
-    std::size_t d_slot_in_step = 0;
-    std::vector<sample> d_slots; // a segment's
-    std::vector<sample> d_step;  // a value for each lane
+
+    lane_activity d_activity;
+    std::vector<float> d_log_odds; // of a pulse in each slot of a segment
+    std::vector<sample> d_slots;   // a segment's
+    std::vector<sample> d_step;    // a value for each lane
 
     std::vector<sync_report> d_reports;
     sync_counters d_counters;

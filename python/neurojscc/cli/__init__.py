@@ -8,7 +8,6 @@ Each command is a module of this package with three functions: ``add_arguments(p
 import argparse
 import importlib
 import json
-import os
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -40,7 +39,6 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
-    os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")  # stdout belongs to the report
     words = list(sys.argv[1:] if argv is None else argv)
     parser = _Parser(prog="neurojscc", description="All-spike wireless inference for GNU Radio.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
