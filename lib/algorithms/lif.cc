@@ -1,27 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include "lif_kernels.h"
 #include "template_layer.h"
 
 #include <gnuradio/neurojscc/algorithms/lif.h>
 #include <gnuradio/neurojscc/core/error.h>
 
-#include <cmath>
-
 namespace gr::neurojscc::algorithms {
-namespace {
-
-// A current this near a needed one, relatively, might fire a tick sooner or later through rounding.
-// The rounding of most_ticks steps is thirty times smaller.
-constexpr double doubt = 1e-9;
-
-constexpr std::int64_t buckets = 2048;
-
-// Positive doubles are in the same order as their bits.
-std::int64_t bits_of(double value) { return std::bit_cast<std::int64_t>(value); }
-
-// std::max may become a branch, which currents of both signs would make a coin toss.
-std::int64_t at_least_zero(std::int64_t value) { return value & ~(value >> 63); }
-
-} // namespace
 
 lif_circuit::lif_circuit(template_bank weights, std::vector<double> bias, const config& settings)
     : d_bank(std::move(weights)), d_bias(bias.begin(), bias.end()), d_config(settings)
@@ -34,42 +18,6 @@ lif_circuit::lif_circuit(template_bank weights, std::vector<double> bias, const 
     require_between("leak", settings.leak, 0, 1);
     require_between("max_ticks", static_cast<double>(settings.max_ticks), 1, most_ticks);
     d_bias.resize(d_bank.size(), bias.front());
-
-    // By tick t, a current of 1 has built up `gain`, and potentials are linear in the current.
-    d_needed.assign(settings.max_ticks + 2, -std::numeric_limits<double>::infinity());
-    d_needed[0] = std::numeric_limits<double>::infinity();
-    double gain = 0;
-    for (std::size_t tick = 1; tick <= settings.max_ticks; ++tick) {
-        gain = (1 - settings.leak) * gain + 1;
-        d_needed[tick] = settings.threshold / gain;
-    }
-    fill_buckets();
-}
-
-// The first bucket ends at the least current that fires, and the last begins above the threshold.
-void lif_circuit::fill_buckets()
-{
-    const std::int64_t least = bits_of(d_needed[d_config.max_ticks]);
-    const auto span = static_cast<std::uint64_t>(bits_of(d_needed[1]) - least);
-    d_bucket_shift = static_cast<int>(std::bit_width(span / (buckets - 2)));
-    d_bucket_origin = least - (std::int64_t{1} << d_bucket_shift);
-    auto silent = static_cast<std::uint32_t>(d_config.max_ticks);
-    for (std::int64_t bucket = 0; bucket < buckets; ++bucket) {
-        while (bits_of(d_needed[silent]) < least + (bucket << d_bucket_shift))
-            --silent;
-        d_surely_silent.push_back(silent);
-    }
-}
-
-// The last tick whose needed current this one falls short of.
-inline std::size_t lif_circuit::silent_ticks(double current) const
-{
-    const std::int64_t above = at_least_zero(at_least_zero(bits_of(current)) - d_bucket_origin);
-    std::size_t silent = d_surely_silent[std::min(above >> d_bucket_shift, buckets - 1)];
-    silent += current < d_needed[silent + 1];
-    if (current < d_needed[silent + 1]) [[unlikely]]
-        silent = std::ranges::lower_bound(d_needed, current, std::greater{}) - d_needed.begin() - 1;
-    return silent;
 }
 
 std::int32_t lif_circuit::replay(double current) const
@@ -85,24 +33,11 @@ void lif_circuit::fire(std::span<const double> sums,
                        const double* bias,
                        std::int32_t* latencies) const
 {
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-        const double current = sums[i] + bias[i];
-        const std::size_t silent = silent_ticks(current);
-        // Without a branch: no_answer has all bits set.
-        latencies[i] = static_cast<std::int32_t>(silent + 1) |
-                       -static_cast<std::int32_t>(silent == d_config.max_ticks);
-        if (current >= d_needed[silent] * (1 - doubt) ||
-            current <= d_needed[silent + 1] * (1 + doubt)) [[unlikely]]
-            latencies[i] = replay(current);
-    }
-}
-
-// The module stops when all its neurons have fired.
-report lif_circuit::cost(std::span<const std::int32_t> latencies) const
-{
-    const auto silent = static_cast<std::size_t>(std::ranges::count(latencies, no_answer));
-    return {latencies.size(), silent ? d_config.max_ticks : std::ranges::max(latencies),
-            latencies.size() - silent};
+    if (!solve_latencies(d_config, sums, bias, latencies))
+        return;
+    for (std::size_t i = 0; i < sums.size(); ++i)
+        if (latencies[i] == in_doubt)
+            latencies[i] = replay(sums[i] + bias[i]);
 }
 
 void lif_circuit::simulate(simulator& simulated,
@@ -134,7 +69,7 @@ report lif_circuit::run(items inputs, std::span<std::int32_t> latencies, simulat
             d_bank.dot_products(valid, [&](std::size_t input, std::size_t first, auto sums) {
                 fire(sums, &d_bias[first], &row_of(first_row + input)[first]);
                 if (first + sums.size() == size)
-                    spent += cost(row_of(first_row + input));
+                    spent += lif_cost(row_of(first_row + input), d_config.max_ticks);
             });
         for (std::size_t i = 0; simulated && i < valid.size / features; ++i)
             simulate(*simulated, valid.row(i, features), row_of(first_row + i));

@@ -120,6 +120,7 @@ window_at(const sample& image, extent size, extent window, std::size_t pixel)
         return std::clamp(place, half, half + count - 1) - half;
     };
     std::vector<long double> values;
+    values.reserve(window.area());
     for (std::size_t i = 0; i < window.area(); ++i)
         values.push_back(image.exact[clamped(pixel / size.columns + i / window.columns,
                                              window.rows / 2, size.rows) *

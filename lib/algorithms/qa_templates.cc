@@ -149,6 +149,27 @@ void lif_property(dice& chance)
     expect(fast == slow, "the simulator's answer");
 }
 
+// Currents that reach the threshold at some tick to within a few roundings, or only in the limit.
+void lif_edge_property(dice& chance)
+{
+    const std::array leaks{0.0, 1e-17, 1e-12, 1e-4, 0.1, 0.5, 1.0, chance.real(0, 1)};
+    const lif_circuit::config config{std::exp(chance.real(-9, 9)), leaks[chance.count(0, 7)],
+                                     chance.length(3000)};
+    reals currents{0, 1e-320, 1e38, -1e38, config.threshold * config.leak};
+    double gain = 0;
+    for (std::size_t tick = 0; tick <= config.max_ticks; ++tick) {
+        gain = (1 - config.leak) * gain + 1;
+        const double nudge = chance.real(-1, 1) * std::pow(10, chance.real(-17, -4));
+        if (tick + 2 >= config.max_ticks || chance.count(0, config.max_ticks) < 60)
+            currents.push_back(config.threshold / gain * (1 + nudge));
+    }
+    lif_circuit circuit({currents, 1}, {0}, config);
+    indices fast(currents.size()), slow(fast.size());
+    simulator simulated;
+    expect(circuit.run(reals{1}, fast) == circuit.run(reals{1}, slow, &simulated) && fast == slow,
+           "the simulator's latencies");
+}
+
 reals plain_correlation(const sample& f, const sample& g, extent size, extent reach)
 {
     const std::size_t width = 2 * reach.columns + 1;
@@ -207,7 +228,11 @@ class qa_templates : public CppUnit::TestFixture
     static void the_nearest_template_fires_first() { check_property(similarity_property); }
     static void the_first_k_spikes_vote() { check_property(knn_property); }
     static void art_learns_as_in_the_simulator() { check_property(art_property); }
-    static void latencies_are_the_simulators() { check_property(lif_property); }
+    static void latencies_are_the_simulators()
+    {
+        check_property(lif_property);
+        check_property(lif_edge_property);
+    }
     static void detectors_hold_the_correlation() { check_property(correlation_property); }
 
     static void the_largest_sums_of_bytes_do_not_wrap()

@@ -30,7 +30,7 @@ struct real_tile {
         hn::Vec<decltype(d)> total[Queries * vectors];
         for (auto& each : total)
             each = hn::Zero(d);
-        for (std::size_t f = 0; f < job.features; ++f, weights += real_panel)
+        for (std::size_t f = 0; f < job.features; ++f, weights += real_panel) {
 #pragma GCC unroll 16
             for (std::size_t i = 0; i < Queries * vectors; ++i) {
                 const auto w = hn::Load(d, weights + i % vectors * lanes);
@@ -38,6 +38,7 @@ struct real_tile {
                 total[i] = hn::Add(total[i], Squared ? hn::Mul(hn::Sub(w, value), hn::Sub(w, value))
                                                      : hn::Mul(w, value));
             }
+        }
 #pragma GCC unroll 16
         for (std::size_t i = 0; i < Queries * vectors; ++i)
             hn::Store(total[i], d, sums + i / vectors * run_length + i % vectors * lanes);
@@ -88,7 +89,7 @@ struct byte_tile {
 #pragma GCC unroll 24
         for (auto& each : dots)
             each = hn::Zero(d);
-        for (std::size_t g = 0; g < groups; ++g, weights += byte_panel)
+        for (std::size_t g = 0; g < groups; ++g, weights += byte_panel) {
 #pragma GCC unroll 24
             for (std::size_t i = 0; i < Queries * vectors; ++i) {
                 std::int32_t group = 0;
@@ -96,6 +97,7 @@ struct byte_tile {
                 dots[i] = add_dots<Vnni>(dots[i], hn::Load(d, weights + i % vectors * lanes),
                                          hn::Set(d, group));
             }
+        }
 #pragma GCC unroll 24
         for (std::size_t i = 0; i < Queries * vectors; ++i) {
             const auto norms = hn::Add(hn::Load(d, job.norms + first + i % vectors * lanes),

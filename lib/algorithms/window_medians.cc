@@ -36,10 +36,11 @@ std::vector<comparator> median_network(std::size_t count)
 } // namespace
 
 window_medians::window_medians(const filter_config& config)
-    : d_band{quickest_method(config.window, size_of(config.type)), config.window,
-             size_of(config.type)},
-      d_type(config.type), d_capacity(chunk_length)
+    : d_type(config.type), d_capacity(chunk_length)
 {
+    d_band.window = config.window;
+    d_band.key_bytes = size_of(config.type);
+    d_band.way = quickest_method(d_band.window, d_band.key_bytes);
     const std::size_t area = config.window.area();
     if (d_band.way == method::network) {
         d_band.network = median_network(area);

@@ -51,15 +51,15 @@ public:
         histogram,     // bytes: cumulative counts for each column
     };
     struct band {
-        method way;
+        method way = method::network;
         extent window;
-        std::size_t key_bytes;
+        std::size_t key_bytes = 1;
         std::size_t count = 0;
         std::size_t pitch = 0; // bytes from row to row
-        aligned_vector<std::byte> keys{};
-        aligned_vector<std::byte> medians{};
-        aligned_vector<std::byte> scratch{};
-        std::vector<comparator> network{};
+        aligned_vector<std::byte> keys;
+        aligned_vector<std::byte> medians;
+        aligned_vector<std::byte> scratch;
+        std::vector<comparator> network;
     };
 
 private:

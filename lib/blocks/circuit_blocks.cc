@@ -40,7 +40,7 @@ extent image_of(int vlen, int rows)
 }
 
 template <class Block>
-typename Block::sptr make_block(const circuit_ports& ports, circuit_work compute)
+std::shared_ptr<Block> make_block(const circuit_ports& ports, circuit_work compute)
 {
     return gnuradio::make_block_sptr<circuit_impl<Block>>(ports, std::move(compute));
 }
@@ -54,7 +54,7 @@ order_of(int vlen, item_type type, std::int64_t levels, double low, double resol
 
 // A block that gives `width` of each vector's values, and their indices.
 template <class Block, class Circuit>
-typename Block::sptr
+std::shared_ptr<Block>
 make_picker(const char* name, const order_config& config, std::size_t width, Circuit circuit)
 {
     return make_block<Block>(

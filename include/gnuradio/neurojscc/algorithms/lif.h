@@ -31,22 +31,13 @@ public:
     report run(items inputs, std::span<std::int32_t> latencies, simulator* simulated = nullptr);
 
 private:
-    void fill_buckets();
-    std::size_t silent_ticks(double current) const;
     void fire(std::span<const double> sums, const double* bias, std::int32_t* latencies) const;
     std::int32_t replay(double current) const;
     void simulate(simulator& simulated, items input, std::span<std::int32_t> latencies) const;
-    report cost(std::span<const std::int32_t> latencies) const;
 
     template_bank d_bank;
     aligned_vector<double> d_bias;
     config d_config;
-    // The least current that fires by tick t, at index t. It falls with t, and ends in a guard.
-    std::vector<double> d_needed;
-    // Where to start looking in it, for each bucket of currents.
-    std::vector<std::uint32_t> d_surely_silent;
-    std::int64_t d_bucket_origin = 0;
-    int d_bucket_shift = 0;
 };
 
 } // namespace gr::neurojscc::algorithms

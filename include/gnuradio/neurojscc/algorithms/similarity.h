@@ -54,8 +54,8 @@ public:
     // are left out if those spans are empty.
     struct results {
         std::span<std::int32_t> classes;
-        std::span<std::int32_t> neighbours = {};
-        std::span<double> distances = {};
+        std::span<std::int32_t> neighbours = {}; // NOLINT(*-redundant-member-init)
+        std::span<double> distances = {};        // NOLINT(*-redundant-member-init)
     };
 
     // Classes count from 0. `class_names` is any text, and is saved with the rest.
