@@ -46,6 +46,4 @@ if(NEUROJSCC_SANITIZE MATCHES fuzzer)
     add_subdirectory(fuzz)
 endif()
 configure_file(cmake/environment.sh.in environment.sh @ONLY)
-
-install(DIRECTORY include/ TYPE INCLUDE)
-install(DIRECTORY grc/ DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/grc/blocks)
+include(cmake/install.cmake)

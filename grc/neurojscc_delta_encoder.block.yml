@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 id: neurojscc_delta_encoder
 label: Delta Encoder
 category: '[NeuroJSCC]/Input'

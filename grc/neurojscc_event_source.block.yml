@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 id: neurojscc_event_source
 label: Event Source
 category: '[NeuroJSCC]/Input'
@@ -7,7 +8,8 @@ parameters:
 - id: model
   label: Model
   dtype: raw
-  default: "'demo'"
+  default: neurojscc.model_in(vars())
+  hide: part
 - id: data
   label: Data
   dtype: file_open
@@ -16,14 +18,20 @@ parameters:
   label: Repeat
   dtype: bool
   default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
 - id: real_time
   label: Real time
   dtype: bool
   default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
 - id: shuffle
   label: Shuffle
   dtype: bool
   default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
   hide: part
 - id: seed
   label: Seed of the order
@@ -52,6 +60,7 @@ parameters:
   label: Time unit of a table
   dtype: string
   default: ''
+  options: ['', s, ms, us, ns]
   category: Advanced
   hide: part
 - id: sensor
@@ -64,6 +73,8 @@ parameters:
   label: Fit another sensor
   dtype: bool
   default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
   category: Advanced
   hide: part
 
@@ -76,6 +87,7 @@ outputs:
   optional: true
 
 asserts:
+- ${ data == "synthetic" or data.startswith("udp://") or os.path.exists(data) or not os.path.isabs(data) }
 - ${ seed >= 0 }
 - ${ limit >= 0 }
 - ${ activity >= 0 }
@@ -83,7 +95,9 @@ asserts:
 - ${ len(sensor) in (0, 2) }
 
 templates:
-  imports: from gnuradio import neurojscc
+  imports: |-
+    import os
+    from gnuradio import neurojscc
   make: |-
     neurojscc.event_source(model=${model}, data=${data}, repeat=${repeat},
         real_time=${real_time}, shuffle=${shuffle}, seed=${seed}, limit=${limit},

@@ -13,10 +13,13 @@ parameters:
   label: Seed
   dtype: int
   default: '0'
+  category: Advanced
+  hide: part
 - id: taps
   label: Taps
   dtype: complex_vector
   default: '[]'
+  hide: ${ 'none' if len(taps) else 'part' }
 - id: profile
   label: Profile
   dtype: string
@@ -26,10 +29,12 @@ parameters:
   label: Carrier offset (cycles/sample)
   dtype: real
   default: '0.0'
+  hide: ${ 'none' if carrier_offset else 'part' }
 - id: clock_offset
   label: Clock offset (ppm)
   dtype: real
   default: '0.0'
+  hide: ${ 'none' if clock_offset else 'part' }
 
 inputs:
 - domain: stream
@@ -41,6 +46,7 @@ outputs:
 
 asserts:
 - ${ sigma >= 0 }
+- ${ neurojscc.describe_channel(profile) }
 - ${ seed >= 0 }
 - ${ abs(carrier_offset) <= 0.5 }
 - ${ abs(clock_offset) <= 1000 }
@@ -57,7 +63,7 @@ templates:
 
 documentation: |-
   Echoes, fading, the offsets between two radios, and Gaussian noise of sigma in each of I and
-  Q. Tags are dropped.
+  Q. Tags are dropped. For an SNR in dB, sigma is model.sigma(snr).
 
   Profile is a preset or a JSON description, such as {"delay_spread": 6, "doppler": 1e-6}. Taps,
   at sample spacing, replace its paths. The offsets add to its own, and need IR Sync at the

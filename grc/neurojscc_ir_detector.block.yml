@@ -8,42 +8,42 @@ parameters:
 - id: lanes
   label: Lanes
   dtype: int
-  default: '676'
+  default: neurojscc.model_in(vars()).lanes
 - id: sps
   label: Samples a slot
   dtype: int
-  default: '8'
+  default: neurojscc.model_in(vars()).radio['sps']
 - id: pulse_width
   label: Pulse width (slots)
   dtype: real
-  default: '1.0'
+  default: neurojscc.model_in(vars()).radio['pulse_width']
   category: Advanced
   hide: part
 - id: pulse
   label: Pulse taps
   dtype: real_vector
-  default: '[]'
+  default: neurojscc.model_in(vars()).radio['pulse']
   category: Advanced
   hide: part
 - id: step_period
   label: Step period (slots)
   dtype: int
-  default: '0'
+  default: neurojscc.model_in(vars()).radio['step_period']
   category: Advanced
   hide: part
 - id: detector
   label: Detector
   dtype: string
-  default: 'coherent'
+  default: neurojscc.model_in(vars()).radio['detector']
   options: [coherent, envelope]
 - id: threshold
   label: Threshold
   dtype: real
-  default: '0.5'
+  default: neurojscc.model_in(vars()).radio['threshold']
 - id: false_alarm
   label: Most false alarms a slot
   dtype: real
-  default: '0.0'
+  default: neurojscc.model_in(vars()).radio['false_alarm']
   category: Advanced
   hide: part
 - id: sigma
@@ -56,6 +56,7 @@ parameters:
   label: Known taps
   dtype: complex_vector
   default: '[]'
+  hide: ${ 'none' if len(taps) else 'part' }
 - id: profile
   label: Known profile
   dtype: string
@@ -70,7 +71,7 @@ parameters:
 - id: steps
   label: Steps an example
   dtype: int
-  default: '0'
+  default: neurojscc.model_in(vars()).steps
 
 inputs:
 - domain: stream
@@ -90,6 +91,7 @@ asserts:
 - ${ 0.01 <= threshold <= 100 }
 - ${ 0 <= false_alarm <= 0.5 }
 - ${ sigma >= 0 }
+- ${ neurojscc.describe_channel(profile) }
 - ${ seed >= 0 }
 - ${ steps >= 0 }
 - ${ detector in ("coherent", "envelope") }
@@ -109,8 +111,8 @@ documentation: |-
   Matched filter, multipath combining and a hard decision, on a scale where a pulse has height
   1. With a false-alarm rate above 0, the threshold rises with the noise to keep to that rate.
 
-  Straight after an IR Channel, give its taps, profile, seed and sigma, and the steps of an
-  example, so that examples are tagged again. After IR Sync, leave those and the step period at
-  their defaults.
+  Straight after an IR Channel, give its taps, profile, seed and sigma; examples are tagged again
+  every so many steps. After IR Sync, leave those four alone and set the steps and the step period
+  to 0, or use a Receiver, which does it all.
 
 file_format: 1

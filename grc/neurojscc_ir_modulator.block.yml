@@ -8,43 +8,46 @@ parameters:
 - id: lanes
   label: Lanes
   dtype: int
-  default: '676'
+  default: neurojscc.model_in(vars()).lanes
 - id: sps
   label: Samples a slot
   dtype: int
-  default: '8'
+  default: neurojscc.model_in(vars()).radio['sps']
 - id: pulse_width
   label: Pulse width (slots)
   dtype: real
-  default: '1.0'
+  default: neurojscc.model_in(vars()).radio['pulse_width']
   category: Advanced
   hide: part
 - id: pulse
   label: Pulse taps
   dtype: real_vector
-  default: '[]'
+  default: neurojscc.model_in(vars()).radio['pulse']
   category: Advanced
   hide: part
 - id: step_period
   label: Step period (slots)
   dtype: int
-  default: '0'
+  default: neurojscc.model_in(vars()).radio['step_period']
   category: Advanced
   hide: part
 - id: frame
   label: Frame (model)
   dtype: raw
   default: ''''''
+  hide: ${ 'none' if frame else 'part' }
 - id: amplitude
   label: Peak amplitude
   dtype: real
   default: '0.0'
+  hide: ${ 'none' if amplitude else 'part' }
 - id: bursts
   label: Bursts
   dtype: bool
   default: 'False'
   options: ['False', 'True']
   option_labels: ['No', 'Yes']
+  hide: ${ 'none' if frame else 'part' }
 
 inputs:
 - domain: stream
@@ -62,6 +65,7 @@ asserts:
 - ${ len(pulse) <= sps }
 - ${ step_period == 0 or step_period >= lanes }
 - ${ amplitude >= 0 }
+- ${ not frame or neurojscc.FrameLayout(frame) }
 - ${ bool(frame) or not bursts }
 
 templates:

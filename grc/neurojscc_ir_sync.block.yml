@@ -8,7 +8,8 @@ parameters:
 - id: frame
   label: Frame (model)
   dtype: raw
-  default: '''demo'''
+  default: neurojscc.model_in(vars())
+  hide: part
 
 inputs:
 - domain: stream
@@ -17,6 +18,9 @@ inputs:
 outputs:
 - domain: stream
   dtype: complex
+
+asserts:
+- ${ neurojscc.FrameLayout(frame) }
 
 templates:
   imports: from gnuradio import neurojscc

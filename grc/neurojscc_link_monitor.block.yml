@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 id: neurojscc_link_monitor
 label: Link Monitor
 category: '[NeuroJSCC]/Link'
@@ -32,7 +33,7 @@ asserts:
 
 templates:
   imports: from gnuradio import neurojscc
-  make: neurojscc.link_monitor(${lanes})
+  make: neurojscc.link_monitor(lanes=${lanes})
 
 documentation: |-
   Scores Rate Decision's messages against Event Source's truth, matched by index. An example that

@@ -1,6 +1,7 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 id: variable_neurojscc_model
 label: NeuroJSCC Model
-category: '[NeuroJSCC]/Link'
+category: '[NeuroJSCC]'
 flags: [show_id, python]
 
 parameters:
@@ -19,7 +20,11 @@ documentation: |-
   A trained link, for the other blocks to read their settings from. The file is one that
   "neurojscc train" wrote, or "demo" for the installed model.
 
-  If this variable is called model, other blocks can use model.path, model.inputs, model.lanes,
-  model.steps, model.classes, model.radio, and model.sigma(snr) for the noise at an SNR in dB.
+  The other blocks find it by themselves: their default, neurojscc.model_in(vars()), is the
+  flowgraph's model, or the demo model if it has none.
+
+  If this variable is called model, expressions can use model.path, model.inputs, model.lanes,
+  model.steps, model.classes, model.radio, model.snr, and model.sigma(snr) for the noise at an SNR
+  in dB.
 
 file_format: 1

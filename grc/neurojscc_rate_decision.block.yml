@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 id: neurojscc_rate_decision
 label: Rate Decision
 category: '[NeuroJSCC]/Link'
@@ -7,7 +8,8 @@ parameters:
 - id: model
   label: Model
   dtype: raw
-  default: "'demo'"
+  default: neurojscc.model_in(vars())
+  hide: part
 - id: early
   label: Decide at confidence
   dtype: real
@@ -40,7 +42,7 @@ asserts:
 
 templates:
   imports: from gnuradio import neurojscc
-  make: neurojscc.rate_decision(${model}, ${early}, ${unsure})
+  make: neurojscc.rate_decision(model=${model}, early=${early}, unsure=${unsure})
   callbacks:
   - set_early(${early})
   - set_unsure(${unsure})

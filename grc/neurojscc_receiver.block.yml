@@ -8,19 +8,24 @@ parameters:
 - id: model
   label: Model
   dtype: raw
-  default: '''demo'''
+  default: neurojscc.model_in(vars())
+  hide: part
 - id: seed
   label: Seed
   dtype: int
   default: '0'
+  category: Advanced
+  hide: part
 - id: early
-  label: Decide early at confidence
+  label: Decide at confidence
   dtype: real
   default: '0.0'
+  hide: ${ 'none' if early else 'part' }
 - id: unsure
-  label: Unsure below confidence
+  label: Unsure below
   dtype: real
   default: '0.0'
+  hide: ${ 'none' if unsure else 'part' }
 
 inputs:
 - domain: stream

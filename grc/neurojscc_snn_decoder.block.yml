@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 id: neurojscc_snn_decoder
 label: SNN Decoder
 category: '[NeuroJSCC]/Link'
@@ -7,11 +8,13 @@ parameters:
 - id: model
   label: Model
   dtype: raw
-  default: "'demo'"
+  default: neurojscc.model_in(vars())
+  hide: part
 - id: seed
   label: Seed
   dtype: int
   default: '0'
+  category: Advanced
   hide: part
 - id: precision
   label: Weights
@@ -37,7 +40,7 @@ asserts:
 
 templates:
   imports: from gnuradio import neurojscc
-  make: neurojscc.snn_decoder(${model}, ${seed}, ${precision})
+  make: neurojscc.snn_decoder(model=${model}, seed=${seed}, precision=${precision})
 
 documentation: |-
   The model's spiking decoder. An item is one time step: a byte for each lane comes in, and a

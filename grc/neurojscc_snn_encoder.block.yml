@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 id: neurojscc_snn_encoder
 label: SNN Encoder
 category: '[NeuroJSCC]/Link'
@@ -7,11 +8,13 @@ parameters:
 - id: model
   label: Model
   dtype: raw
-  default: "'demo'"
+  default: neurojscc.model_in(vars())
+  hide: part
 - id: seed
   label: Seed
   dtype: int
   default: '0'
+  category: Advanced
   hide: part
 - id: precision
   label: Weights
@@ -40,10 +43,13 @@ outputs:
 
 asserts:
 - ${ seed >= 0 }
+- ${ -1 <= transmitter < neurojscc.as_model(model).transmitters }
 
 templates:
   imports: from gnuradio import neurojscc
-  make: neurojscc.snn_encoder(${model}, ${seed}, ${precision}, ${transmitter})
+  make: |-
+    neurojscc.snn_encoder(model=${model}, seed=${seed}, precision=${precision},
+        transmitter=${transmitter})
 
 documentation: |-
   The model's spiking encoder. An item is one time step: a byte for each input comes in, and a

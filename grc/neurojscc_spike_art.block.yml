@@ -27,6 +27,8 @@ parameters:
   label: Fuzzy
   dtype: bool
   default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
   hide: ${ 'all' if path else 'none' }
 - id: vigilance
   label: Vigilance
@@ -58,6 +60,8 @@ parameters:
   label: Learn
   dtype: bool
   default: 'True'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
 - id: save_path
   label: Save to file
   dtype: file_save

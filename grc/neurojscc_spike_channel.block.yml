@@ -8,7 +8,7 @@ parameters:
 - id: lanes
   label: Lanes
   dtype: int
-  default: '676'
+  default: neurojscc.model_in(vars()).lanes
 - id: sigma
   label: Noise sigma
   dtype: real
@@ -17,10 +17,13 @@ parameters:
   label: Seed
   dtype: int
   default: '0'
+  category: Advanced
+  hide: part
 - id: taps
   label: Slot taps
   dtype: real_vector
   default: '[]'
+  hide: ${ 'none' if len(taps) else 'part' }
 - id: profile
   label: Profile
   dtype: string
@@ -40,6 +43,7 @@ outputs:
 asserts:
 - ${ 1 <= lanes <= 2**20 }
 - ${ sigma >= 0 }
+- ${ neurojscc.describe_channel(profile) }
 - ${ seed >= 0 }
 - ${ len(taps) == 0 or profile == "awgn" }
 
@@ -53,7 +57,7 @@ templates:
 
 documentation: |-
   What modulator, channel and detector do to spikes, without the samples. A pulse has height 1,
-  and sigma is the noise at the detector: sqrt(density / SNR).
+  and sigma is the noise at the detector: model.sigma(snr), for an SNR in dB.
 
   Slot taps are what a pulse adds to its own slot and to those after it. Without them the
   profile applies. Profile is a preset or a JSON description, such as {"delay_spread": 6,

@@ -31,6 +31,8 @@ parameters:
   label: Subtract means
   dtype: bool
   default: 'False'
+  options: ['False', 'True']
+  option_labels: ['No', 'Yes']
 - id: window
   label: PIV window (0 = none)
   dtype: int

@@ -8,11 +8,14 @@ parameters:
 - id: model
   label: Model
   dtype: raw
-  default: '''demo'''
+  default: neurojscc.model_in(vars())
+  hide: part
 - id: seed
   label: Seed
   dtype: int
   default: '0'
+  category: Advanced
+  hide: part
 - id: amplitude
   label: Peak amplitude
   dtype: real

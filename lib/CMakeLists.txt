@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 add_library(gnuradio-neurojscc SHARED)
-set_target_properties(gnuradio-neurojscc PROPERTIES VERSION ${PROJECT_VERSION})
+set_target_properties(gnuradio-neurojscc PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_include_directories(gnuradio-neurojscc PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_link_libraries(gnuradio-neurojscc PUBLIC gnuradio::gnuradio-runtime fmt::fmt)
-install(TARGETS gnuradio-neurojscc)
+target_link_libraries(gnuradio-neurojscc PUBLIC
+    gnuradio::gnuradio-runtime fmt::fmt nlohmann_json::nlohmann_json)
 
 add_custom_target(unit_tests)
 pkg_check_modules(CPPUNIT IMPORTED_TARGET cppunit)

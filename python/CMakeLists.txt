@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 find_package(pybind11 REQUIRED)
+if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version AND NOT GR_PYTHON_DIR)
+    set(GR_PYTHON_DIR lib/python3/dist-packages) # GrPython's guess is not on Debian's path
+endif()
 include(GrPython)
+set(GR_PYTHON_DIR ${GR_PYTHON_DIR} PARENT_SCOPE)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/gnuradio/neurojscc)
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cc)
@@ -19,10 +23,11 @@ foreach(entry ${entries} algorithms cli bench)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/bench ${package}/peers SYMBOLIC)
 
-install(TARGETS _native DESTINATION ${GR_PYTHON_DIR}/gnuradio/neurojscc)
-install(DIRECTORY neurojscc DESTINATION ${GR_PYTHON_DIR}/gnuradio PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/bench/ DESTINATION ${GR_PYTHON_DIR}/gnuradio/neurojscc/peers
-    PATTERN __pycache__ EXCLUDE)
+set(SITE_FROM_BIN ../python)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/neurojscc.py.in ${PROJECT_BINARY_DIR}/bin/neurojscc @ONLY)
+
+# All that the commands need.
+add_custom_target(module DEPENDS _native)
 
 # The model that every block defaults to. It sits beside the library, which finds it from there.
 if(NOT NEUROJSCC_SANITIZE)
@@ -36,5 +41,5 @@ if(NOT NEUROJSCC_SANITIZE)
         COMMENT "Training the demo model")
     add_custom_target(demo_model ALL DEPENDS ${demo_model})
     add_dependencies(demo_model _native)
-    install(FILES ${demo_model} DESTINATION ${CMAKE_INSTALL_LIBDIR}/gr-neurojscc)
+    add_dependencies(module demo_model)
 endif()

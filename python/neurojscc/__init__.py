@@ -3,6 +3,7 @@
 
 from . import algorithms as algorithms
 from ._native import *  # noqa: F403
+from .companion import model_in as model_in
 from .data import Dataset as Dataset
 from .data import iter_events as iter_events
 from .data import read_events as read_events

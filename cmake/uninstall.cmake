@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Removes what the last "cmake --install" wrote, and the module's own folders once they are empty.
+cmake_minimum_required(VERSION 3.25)
+if(NOT EXISTS ${MANIFEST})
+    message(FATAL_ERROR "Nothing was installed from this build.")
+endif()
+file(STRINGS ${MANIFEST} installed ENCODING UTF-8)
+list(TRANSFORM installed PREPEND "$ENV{DESTDIR}")
+file(REMOVE ${installed})
+
+foreach(file IN LISTS installed)
+    cmake_path(GET file PARENT_PATH folder)
+    while(folder MATCHES "/(gnuradio/neurojscc|gr-neurojscc|gnuradio-neurojscc|examples/neurojscc)(/[^/]+)?$")
+        file(GLOB left ${folder}/*)
+        list(FILTER left EXCLUDE REGEX "/__pycache__$")
+        if(left)
+            break()
+        endif()
+        file(REMOVE_RECURSE ${folder})
+        cmake_path(GET folder PARENT_PATH folder)
+    endwhile()
+endforeach()
+file(REMOVE ${MANIFEST})
