@@ -80,7 +80,9 @@ spike_raster bin_events(const event_binning& binning,
         length_us = std::max(length_us, selected.empty() ? 0 : selected.back().t - start_us);
     });
     spike_raster raster(binning.shape().size(), counter.spikes());
-    if (length_us >= 0 && counter.counted() == 0)
+    if (length_us < 0)
+        options.warn(fmt::format("'{}' has no events", input.name));
+    else if (counter.counted() == 0)
         options.warn(fmt::format("'{}' has events, but the crop, polarity and noise filter leave "
                                  "none within the model's duration",
                                  input.name));

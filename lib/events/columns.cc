@@ -211,6 +211,8 @@ table_layout choose_layout(const std::string& name,
     table_layout layout;
     if (options.columns.empty()) {
         layout.roles = choose_roles(name, header, sample);
+        if (std::ranges::count(layout.roles, role::p) == 0)
+            options.warn(fmt::format("'{}' has no column of polarities; taking all as ON", name));
     } else {
         header = column_names::parse(options.columns);
         require(header.roles.size() == sample.size(), "'{}' has {} columns, and --columns names {}",

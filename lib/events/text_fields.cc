@@ -54,7 +54,19 @@ double value_of(std::string_view field, char separator)
                : NAN;
 }
 
-std::string_view without_comment(std::string_view line) { return line.substr(0, line.find('#')); }
+// A spreadsheet's error cells start as comments do, and must not pass for them.
+bool starts_comment(std::string_view text)
+{
+    const auto cell = text.substr(0, text.find_first_of(";\t,| \""));
+    return text.starts_with('#') && cell != "#N/A" && cell != "#NAME?" && cell != "#DIV/0!" &&
+           cell != "#REF!" && cell != "#VALUE!" && cell != "#NUM!" && cell != "#NULL!";
+}
+
+std::string_view without_comment(std::string_view line)
+{
+    const auto mark = std::min(line.find('#'), line.size());
+    return starts_comment(line.substr(mark)) ? line.substr(0, mark) : line;
+}
 
 struct row_shape {
     std::size_t numbers = 0;
@@ -191,7 +203,7 @@ const char* scan_rare_number(const char* text, char other_point, number& value)
 bool is_comment(std::string_view line)
 {
     line = trimmed(line, " \t\"");
-    return line.starts_with('#') || line.starts_with('%') || line.starts_with("//");
+    return starts_comment(line) || line.starts_with('%') || line.starts_with("//");
 }
 
 bool is_blank(std::string_view line) { return trimmed(line, ";\t,| \"\x1a").empty(); }

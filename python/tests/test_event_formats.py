@@ -103,6 +103,14 @@ def test_damage_names_the_file_and_offset(read, name):
         read(name, content)
 
 
+def test_a_large_zstandard_file_keeps_its_order_and_names_its_first_fault(read):
+    events, content = written("zstd.aedat4", 400_001)
+    assert np.array_equal(read("a.aedat4", content), events)
+    bad = formats.aedat4_packet(0, b"not a frame")
+    with pytest.raises(ValueError, match=f"offset {len(content)}: a packet is damaged"):
+        read("a.aedat4", content + bad + bad)
+
+
 def test_a_first_word_that_looks_like_a_comment_is_an_event(read):
     events = make_events([5, 6], [160, 3], [140, 4], [1, 0])
     content = formats.davis(events, (346, 260))

@@ -101,6 +101,8 @@ def test_a_short_table_with_three_decimals_is_seconds_with_a_warning(read):
     ("text", "cause"),
     [
         ("t,x,y,p\n1,x,3,0\n" + CLEAN, "offset 8: line 2.*not a number"),
+        ("#DIV/0!,2,3,0\n" + CLEAN, "line 1.*not a number"),
+        ("1,#N/A,3,0\n" + CLEAN, "line 1.*not a number"),
         ("1,2,0\n" + CLEAN, "offset 0: line 1.*missing"),
         (CLEAN + "99999,1,2,2\n", "line 2001.*polarity"),
         (CLEAN + "99999,-1,2,1\n", "line 2001.*negative"),
@@ -114,6 +116,11 @@ def test_a_short_table_with_three_decimals_is_seconds_with_a_warning(read):
 def test_a_bad_row_is_named(read, text, cause):
     with pytest.raises(ValueError, match=cause):
         read(text)
+
+
+def test_a_missing_polarity_is_not_passed_over(read):
+    with pytest.warns(UserWarning, match="no column of polarities"):
+        assert read("t,x,y\n" + rows("{t},{x},{y}"))["p"].all()
 
 
 def test_a_last_time_that_lost_digits_is_dropped(read):
