@@ -170,9 +170,11 @@ void medians_of(band& rows)
     const std::size_t area = rows.window.area();
     switch (rows.way) {
     case window_medians::method::fixed_network:
-        if (area == 49)
-            return by_fixed_network<Key, 49>(rows);
-        return area == 25 ? by_fixed_network<Key, 25>(rows) : small[area / 2](rows);
+        if constexpr (has_large_networks) {
+            if (area > 9)
+                return (area == 25 ? by_fixed_network<Key, 25> : by_fixed_network<Key, 49>)(rows);
+        }
+        return small[area / 2](rows);
     case window_medians::method::network:
         return by_network<Key>(rows);
     case window_medians::method::sorted_window:

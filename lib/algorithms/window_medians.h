@@ -74,8 +74,18 @@ private:
     std::size_t d_rows = 0; // since start()
 };
 
+// With sanitizers, the unrolled networks for 5x5 and 7x7 would take minutes to compile.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+inline constexpr bool has_large_networks = false;
+#else
+inline constexpr bool has_large_networks = true;
+#endif
+
 // The areas of window that have a network compiled for them.
-constexpr bool has_fixed_network(std::size_t area) { return area <= 9 || area == 25 || area == 49; }
+constexpr bool has_fixed_network(std::size_t area)
+{
+    return area <= 9 || (has_large_networks && (area == 25 || area == 49));
+}
 
 void find_medians(window_medians::band& band);
 // Adds a row of the band to its columns' cumulative counts, `times` being 1 or -1.
