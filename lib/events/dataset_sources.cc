@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // What a DATA argument can name.
 #include "events/arrays.h"
+#include "events/mnist_dvs.h"
 
 #include <gnuradio/neurojscc/events/dataset.h>
 #include <gnuradio/neurojscc/events/simulator.h>
@@ -165,6 +166,8 @@ dataset dataset::open(const std::string& data, const read_options& options)
         is_folder ? find_part(data, {"test", "testing", "val", "validation"}) : fs::path();
     if (!train.empty() && !test.empty())
         return {data, loader_of(train), loader_of(test), options};
+    if (auto digits = is_folder ? open_mnist_dvs(data, options) : std::nullopt)
+        return std::move(*digits);
     const auto only = train.empty() ? test : train;
     return {data, loader_of(only.empty() || is_a_class(only) ? fs::path(data) : only), loader(),
             options};

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-neurojscc_folder(link USES events radio learn LINKS ${CMAKE_DL_LIBS})
+neurojscc_folder(link USES events radio learn baselines LINKS ${CMAKE_DL_LIBS})

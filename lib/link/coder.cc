@@ -9,6 +9,7 @@ namespace gr::neurojscc::link {
 coder::coder(std::shared_ptr<const model> link, stage side, std::size_t inputs, std::size_t outputs)
     : d_model(std::move(link)), d_side(side), d_inputs(inputs), d_outputs(outputs)
 {
+    d_model->require_streaming();
 }
 
 coder coder::encoder(std::shared_ptr<const model> link,

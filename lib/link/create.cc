@@ -5,6 +5,8 @@
 #include <gnuradio/neurojscc/link/coder.h>
 #include <gnuradio/neurojscc/link/recipe.h>
 
+#include "link/separate.h"
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -103,6 +105,8 @@ model create_model(const recipe& chosen,
                    std::vector<std::string> classes,
                    std::span<const spike_raster> samples)
 {
+    if (is_separate(chosen.scheme))
+        return create_separate_model(chosen, front, std::move(classes), samples);
     const auto link = std::make_shared<model>();
     link->scheme = chosen.scheme;
     link->front_end = front;

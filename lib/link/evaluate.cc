@@ -2,6 +2,8 @@
 #include <gnuradio/neurojscc/core/error.h>
 #include <gnuradio/neurojscc/link/evaluate.h>
 
+#include "link/separate.h"
+
 namespace gr::neurojscc::link {
 namespace {
 
@@ -10,7 +12,8 @@ constexpr std::size_t examples_per_heartbeat = 256;
 // One thread's copy of the link.
 struct station {
     std::vector<coder> encoders;
-    coder decoder;
+    std::optional<coder> decoder;
+    std::optional<separate_link> separate; // in place of both
     radio::slot_channel channel;
     std::vector<std::uint8_t> input{}, sent{}, received{}, output{};
 };
@@ -29,14 +32,23 @@ public:
                 "the model takes {} inputs, but the data has {}", link->inputs(),
                 examples.shape.size());
         std::vector<coder> encoders;
-        for (int index = 0; index == 0 || index < std::ssize(link->transmitters); ++index)
-            encoders.push_back(coder::encoder(link, options.weights, index, true));
-        const auto decoder = coder::decoder(link, options.weights, true);
+        std::optional<coder> decoder;
+        std::optional<separate_link> separate;
+        if (is_separate(link->scheme)) {
+            require(examples.steps == link->steps(), "the model takes {} steps, not {}",
+                    link->steps(), examples.steps);
+            separate.emplace(*link, options.weights);
+        } else {
+            for (int index = 0; index < std::ssize(link->transmitters) || index == 0; ++index)
+                encoders.push_back(coder::encoder(link, options.weights, index, true));
+            decoder.emplace(coder::decoder(link, options.weights, true));
+        }
         for (std::size_t worker = 0; worker < pool.size(); ++worker) {
-            auto& own = d_stations.emplace_back(station{
-                encoders, decoder, radio::slot_channel(link->channel_config(options.channel))});
+            auto& own = d_stations.emplace_back(
+                station{encoders, decoder, separate,
+                        radio::slot_channel(link->channel_config(options.channel))});
             own.input.resize(examples.steps * link->inputs());
-            own.sent.resize(slots() * encoders.size());
+            own.sent.resize(slots() * std::max<std::size_t>(1, encoders.size()));
             own.received.resize(slots());
             own.output.resize(examples.steps * link->classes.size());
         }
@@ -48,6 +60,8 @@ public:
     {
         for_each_example([&](std::size_t example, station& own) {
             d_examples.examples[example].unpack(own.input);
+            if (own.separate)
+                own.separate->codes().send(own.input, own.sent);
             for (std::size_t i = 0; i < own.encoders.size(); ++i) {
                 own.encoders[i].reset(d_options.seed, example, draw);
                 own.encoders[i].process(own.input,
@@ -67,16 +81,21 @@ public:
         std::vector<std::vector<int>> leaders(d_sent.size());
         for_each_example([&](std::size_t example, station& own) {
             d_sent[example].unpack(own.sent);
-            std::vector<std::span<const std::uint8_t>> signals(own.encoders.size());
+            std::vector<std::span<const std::uint8_t>> signals(own.sent.size() / slots());
             for (std::size_t i = 0; i < signals.size(); ++i)
                 signals[i] = std::span(own.sent).subspan(i * slots(), slots());
             own.channel.reset(d_options.seed, draw, example, sigma);
             own.channel.transmit(signals, own.received);
-            own.decoder.reset(d_options.seed, example, draw);
-            own.decoder.process(own.received, own.output);
-            rate_decoder decision(d_link.classes.size());
-            decision.add(own.output);
-            leaders[example] = decision.leaders();
+            if (own.separate) {
+                leaders[example] = own.separate->classify(
+                    own.received, example_key(d_options.seed, stage::decoder, draw, example));
+            } else if (own.decoder) {
+                own.decoder->reset(d_options.seed, example, draw);
+                own.decoder->process(own.received, own.output);
+                rate_decoder decision(d_link.classes.size());
+                decision.add(own.output);
+                leaders[example] = decision.leaders();
+            }
         });
         return leaders;
     }
@@ -87,7 +106,13 @@ public:
         for (const auto& own : d_stations) {
             for (const auto& encoder : own.encoders)
                 encoding += encoder.operations();
-            decoding += own.decoder.operations();
+            if (own.decoder)
+                decoding += own.decoder->operations();
+            if (own.separate) {
+                encoding += own.separate->codes().sending_operations();
+                decoding += own.separate->codes().receiving_operations() +
+                            own.separate->classifier_operations();
+            }
         }
         const auto passes = static_cast<double>(d_sent.size() * d_options.draws);
         result.encoder_operations = static_cast<double>(encoding) / passes;

@@ -9,7 +9,8 @@
 
 namespace gr::neurojscc::link {
 namespace {
-constexpr std::array<std::string_view, 3> scheme_names{"jscc", "uncoded", "ideal"};
+constexpr std::array<std::string_view, 5> scheme_names{"jscc", "uncoded", "ideal", "sscc-ann",
+                                                       "sscc-snn"};
 
 std::size_t columns_of(const grid& shape, const grid& scene)
 {
@@ -85,8 +86,20 @@ void model::validate() const
         require(encoder.populations.back().kind == snn::activation::spiking,
                 "an encoder's output must be spiking");
     }
-    require(decoder.populations.back().kind == snn::activation::spiking,
+    require(scheme == scheme::sscc_ann ||
+                decoder.populations.back().kind == snn::activation::spiking,
             "the decoder's output must be spiking");
+    require(source_code.size() == (is_separate(scheme) ? 1 : 0),
+            "the source code does not fit the scheme {}", name_of(scheme));
+    for (const auto& code : source_code)
+        code.validate(scene, steps());
+}
+
+void model::require_streaming() const
+{
+    require(!is_separate(scheme),
+            "the scheme {} codes whole frames, not steps, so only eval and sweep can run it",
+            name_of(scheme));
 }
 
 } // namespace gr::neurojscc::link

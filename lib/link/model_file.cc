@@ -13,6 +13,9 @@ namespace {
 using nlohmann::json;
 
 const file_format model_format{"model", 1};
+constexpr std::array source_code_parts{std::pair{"encoder", &baselines::source_code::encoder},
+                                       std::pair{"codebook", &baselines::source_code::codebook},
+                                       std::pair{"decoder", &baselines::source_code::decoder}};
 
 // Calls visit(name in the file, tensor) for every parameter.
 template <class Model, class Visit>
@@ -23,6 +26,10 @@ void for_each_tensor(Model& link, const Visit& visit)
             visit(fmt::format("encoder{}.{}", i, tensor.name), tensor);
     for (const auto& tensor : link.decoder.tensors())
         visit("decoder." + tensor.name, tensor);
+    for (auto& code : link.source_code)
+        for (const auto& [name, part] : source_code_parts)
+            for (const auto& tensor : (code.*part).tensors())
+                visit(fmt::format("source_code.{}.{}", name, tensor.name), tensor);
 }
 
 json parse_description(const std::string& text)
@@ -65,6 +72,13 @@ model read_description(const json& description, std::size_t most_weights)
     for (const auto& entry : description.at("encoders"))
         link.transmitters.push_back(
             {read_network(entry, most_weights), entry.at("first_column"), entry.at("first_lane")});
+    if (is_separate(link.scheme)) {
+        const json& entry = description.at("source_code");
+        auto& code = link.source_code.emplace_back();
+        code.frames = entry.at("frames");
+        for (const auto& [name, part] : source_code_parts)
+            code.*part = read_network(entry.at(name), most_weights);
+    }
     return link;
 }
 
@@ -78,15 +92,21 @@ json model::description() const
         encoders.back().update(
             {{"first_column", sender.first_column}, {"first_lane", sender.first_lane}});
     }
-    return {{"scheme", name_of(scheme)},
-            {"front_end", front_end},
-            {"encoders", encoders},
-            {"decoder", describe(decoder)},
-            {"classes", classes},
-            {"radio", radio},
-            {"density", density},
-            {"snr_db", snr_db},
-            {"training", json::parse(training)}};
+    json all{{"scheme", name_of(scheme)},
+             {"front_end", front_end},
+             {"encoders", encoders},
+             {"decoder", describe(decoder)},
+             {"classes", classes},
+             {"radio", radio},
+             {"density", density},
+             {"snr_db", snr_db},
+             {"training", json::parse(training)}};
+    for (const auto& code : source_code) {
+        all["source_code"]["frames"] = code.frames;
+        for (const auto& [name, part] : source_code_parts)
+            all["source_code"][name] = describe(code.*part);
+    }
+    return all;
 }
 
 std::uint64_t model::fingerprint() const

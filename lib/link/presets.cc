@@ -3,6 +3,8 @@
 
 #include <gnuradio/neurojscc/core/error.h>
 
+#include "link/paper_presets.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -106,31 +108,6 @@ void make_best(preset& chosen, const events::front_end& front, std::size_t examp
     layers.push_back(with_memory({{"name", "hidden"}, {"neurons", 256}}, steps, {0.05}));
     layers.push_back(with_memory({{"name", "lanes"}}, steps, {0.05}));
     chosen.options.update({{"encoder", layers}, {"epochs", epochs_for(examples, 160'000, 800)}});
-}
-
-// Each neuron hears the input and, a step late, every neuron on its side.
-json paper_population(const char* name, std::initializer_list<const char*> peers)
-{
-    json sources = json::array({{{"source", "input"}}});
-    for (const char* peer : peers)
-        sources.push_back({{"source", peer}, {"delay", 1}});
-    return {{"name", name}, {"cosines", 8}, {"taps", 10}, {"feedback", {1}}, {"from", sources}};
-}
-
-void make_paper(preset& chosen, scheme kind, const events::front_end& front)
-{
-    chosen.options.update({{"encoder", {paper_population("lanes", {"lanes"})}},
-                           {"lanes", front.shape().size()},
-                           {"busy_lanes", model::most_lanes},
-                           {"epochs", 10},
-                           {"batch", 32},
-                           {"firing", 0.05},
-                           {"spread", 0.5}});
-    chosen.decoder_for = [kind](std::size_t lanes) {
-        auto hidden = paper_population("hidden", {"hidden", "classes"});
-        hidden["neurons"] = kind == scheme::jscc ? lanes : plain_decoder_neurons;
-        return json{hidden, paper_population("classes", {"hidden", "classes"})};
-    };
 }
 
 } // namespace

@@ -3,7 +3,7 @@
 #include <gnuradio/neurojscc/core/error.h>
 #include <gnuradio/neurojscc/link/recipe.h>
 
-#include "link/presets.h"
+#include "link/paper_presets.h"
 
 #include <algorithm>
 #include <cmath>
@@ -148,7 +148,8 @@ recipe recipe::from_options(const json& given,
     };
     recipe chosen;
     chosen.scheme = parse_scheme(text("scheme", "jscc"));
-    const preset base = find_preset(text("preset", "default"), chosen.scheme, front, examples);
+    preset base = find_preset(text("preset", "default"), chosen.scheme, front, examples);
+    suit_scheme_and_rule(base, given, chosen.scheme, front, examples);
     const option_table options(given, base.options);
     require(given.value("lanes", json()).is_null() || !options.has("rate"),
             "give lanes or rate, not both");
@@ -172,6 +173,10 @@ recipe recipe::from_options(const json& given,
     chosen.weight_decay = options.number("weight_decay", 0, 1);
     chosen.firing = options.number("firing", 1e-4, 0.9);
     chosen.spread = options.number("spread", 0.01, 100);
+    chosen.frames = options.count("frames", 1, static_cast<double>(front.steps));
+    chosen.online.target_firing = chosen.firing;
+    chosen.online.update(base.options["online"]);
+    chosen.online.update(options.get<json>("online"));
     choose_augmentation(chosen, options, base.augment);
     chosen.freeze_encoder = options.get<bool>("freeze_encoder");
     chosen.validation = static_cast<std::size_t>(
@@ -207,6 +212,10 @@ void to_json(json& out, const recipe& chosen)
            {"operation_price", chosen.operation_price},
            {"lateness_price", chosen.lateness_price},
            {"seed", chosen.seed}};
+    if (chosen.rule == "online")
+        out["online"] = chosen.online;
+    if (is_separate(chosen.scheme))
+        out["frames"] = chosen.frames;
 }
 
 } // namespace link

@@ -4,6 +4,8 @@
 #include <gnuradio/neurojscc/core/safetensors.h>
 #include <gnuradio/neurojscc/link/trainer.h>
 
+#include "link/paper_presets.h"
+
 #include <nlohmann/json.hpp>
 #include <xxhash.h>
 
@@ -97,6 +99,7 @@ trainer::trainer(recipe chosen,
     d_batch.inputs.assign(d_recipe.batch,
                           std::vector<std::uint8_t>(front.steps * front.shape().size()));
     d_batch.labels.resize(d_recipe.batch);
+    d_batch.updates_in_all = updates_in_all();
 }
 
 std::unique_ptr<trainer> trainer::for_dataset(const events::dataset& data,
@@ -113,7 +116,12 @@ std::unique_ptr<trainer> trainer::for_dataset(const events::dataset& data,
     if (!data.has_test_part() && data.examples(events::part::train).size() < 10'000)
         options.emplace("validation", 0.2);
     apply_preset(options, binning);
-    const auto front = data.choose_front_end(binning, classes, threads);
+    auto front = data.choose_front_end(binning, classes, threads);
+    if (const auto* events = std::get_if<events::event_binning>(&front.coding);
+        events && options.value("preset", json()) == "paper") {
+        apply_paper_binning(binning, events->sensor);
+        front = data.choose_front_end(binning, classes, threads);
+    }
     recipe::from_options(options, front, classes.size(), 1); // refuses bad options before the wait
     auto examples = data.bin(events::part::train, front, classes, threads);
     auto chosen = recipe::from_options(options, front, classes.size(), examples.size());

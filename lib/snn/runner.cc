@@ -55,7 +55,7 @@ void runner::activity_buffer::assign(std::span<const float> levels)
 }
 
 runner::runner(const plan& shared, options chosen)
-    : d_plan(shared), d_options(chosen), d_states(shared.net().populations.size() + 1)
+    : d_plan(shared), d_options(std::move(chosen)), d_states(shared.net().populations.size() + 1)
 {
     const network& net = shared.net();
     for (int source = projection::input; source + 1 < std::ssize(d_states); ++source) {
@@ -194,6 +194,8 @@ void runner::update(std::size_t index)
             later[fired[i]] +=
                 group.feedback_filter[lag] * group.feedback[fired[i]] * (levels ? levels[i] : 1.0f);
     }
+    if (d_options.adjust)
+        d_options.adjust(index, {&own.pending[now * stride], group.size()});
     own.latest.count =
         fire(group, &own.pending[now * stride], d_key.at(index).at(d_step),
              {own.potentials.data(), own.probabilities.data(), own.latest.indices.data()});

@@ -32,6 +32,15 @@ def _augment(text: str) -> bool | dict[str, float]:
     }
 
 
+def _settings(text: str) -> dict[str, Any]:
+    pairs = (map(str.strip, part.split("=")) for part in text.split(","))
+    words = {"true": True, "false": False}
+    return {
+        name: words.get(value, value) if value.isalpha() else float(value) for name, value in pairs
+    }
+
+
+_settings.__name__ = "NAME=VALUE"
 # argparse names the function when it refuses a value.
 _numbers.__name__, _views.__name__, _augment.__name__ = "number or range", "view", "NAME=AMOUNT"
 
@@ -40,7 +49,8 @@ OPTIONS: dict[str, dict[str, dict[str, Any]]] = {
     "the link": {
         "preset": {"help": "default; best, the most accurate; or paper"},
         "network": {"metavar": "FILE", "help": "your own encoder or decoder, in TOML"},
-        "scheme": {"help": "jscc (default), uncoded or ideal"},
+        "scheme": {"help": "jscc (default), uncoded, ideal, sscc-ann or sscc-snn"},
+        "frames": {"type": int, "metavar": "F", "help": "of an example, for sscc (default: 5)"},
         "lanes": {"type": int, "help": "slots in a step (default: 54,080 in an example)"},
         "rate": {"type": float, "help": "lanes for each input, in place of --lanes"},
         "busy_lanes": {"type": int, "metavar": "N", "help": "how many carry pulses"},
@@ -55,7 +65,8 @@ OPTIONS: dict[str, dict[str, dict[str, Any]]] = {
         "radio": {"type": json.loads, "metavar": "JSON", "help": 'settings, as in {"sps": 4}'},
     },
     "learning": {
-        "rule": {"help": "gradient (default)"},
+        "rule": {"help": "gradient (default), or online: the paper's Algorithm 1"},
+        "online": {"type": _settings, "help": "its settings, as in baseline=weight,kappa=0.2"},
         "epochs": {"type": int, "metavar": "N", "help": "passes over the training set"},
         "batch": {"type": int, "metavar": "N", "help": "examples in an update"},
         "learning_rate": {"type": float, "metavar": "X", "help": "at its peak"},

@@ -13,6 +13,7 @@ struct batch {
     std::vector<int> labels;
     std::uint64_t update = 0; // counts from 0; with the seed, it fixes every draw
     double progress = 0;      // through the whole training, from 0 to 1
+    std::uint64_t updates_in_all = 1;
 
     // For random draws. The epochs below this are evaluation's.
     std::uint64_t epoch() const { return (std::uint64_t{1} << 32) + update; }

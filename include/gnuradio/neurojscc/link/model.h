@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/neurojscc/baselines/source_code.h>
 #include <gnuradio/neurojscc/events/front_end.h>
 #include <gnuradio/neurojscc/radio/slot_channel.h>
 #include <gnuradio/neurojscc/snn/network.h>
@@ -10,10 +11,17 @@
 namespace gr::neurojscc::link {
 
 enum class scheme {
-    jscc,    // spiking encoders and a decoder, trained together
-    uncoded, // the sensor's spikes go on air as they are
-    ideal,   // they reach the decoder with no channel at all
+    jscc,     // spiking encoders and a decoder, trained together
+    uncoded,  // the sensor's spikes go on air as they are
+    ideal,    // they reach the decoder with no channel at all
+    sscc_ann, // separate source and channel codes, and a conventional classifier
+    sscc_snn, // the same with a spiking one
 };
+
+constexpr bool is_separate(scheme kind)
+{
+    return kind == scheme::sscc_ann || kind == scheme::sscc_snn;
+}
 
 scheme parse_scheme(std::string_view name);
 std::string_view name_of(scheme kind);
@@ -46,6 +54,7 @@ struct model {
     double density = 0;          // pulses a slot, on the training set
     double snr_db = -8;          // that it was trained for; the middle of a range
     std::string training = "{}"; // how it was trained, as a JSON object
+    std::vector<baselines::source_code> source_code{}; // one, if the scheme is separate
 
     // `name` is a path, or "demo" for the installed model.
     static model load(const std::string& name);
@@ -66,6 +75,8 @@ struct model {
     // A hash of the networks and class names: equal for both ends of one link.
     std::uint64_t fingerprint() const;
     void validate() const;
+    // Refuses a scheme that cannot go step by step.
+    void require_streaming() const;
 };
 
 // SNR is density / sigma^2. Refuses an SNR that is NaN or beyond 200 dB either way.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gnuradio/neurojscc/learn/augment.h>
+#include <gnuradio/neurojscc/learn/online.h>
 #include <gnuradio/neurojscc/link/model.h>
 
 namespace gr::neurojscc::link {
@@ -18,6 +19,7 @@ struct recipe {
     std::vector<std::pair<double, double>> views{{0, 1}}; // each transmitter's share of the width
     bool shared_slots = false; // the transmitters' pulses add up, rather than each having its lanes
     radio::settings radio;
+    std::size_t frames = 1; // of an example, in separate coding
 
     // The conditions.
     double lowest_snr_db = -8, highest_snr_db = -8;
@@ -25,6 +27,7 @@ struct recipe {
 
     // The training.
     std::string rule = "gradient";
+    learn::online_settings online;
     std::size_t epochs = 0;
     std::size_t batch = 0;
     double learning_rate = 0;

@@ -4,6 +4,7 @@
 #include <gnuradio/neurojscc/core/random.h>
 #include <gnuradio/neurojscc/snn/synapses.h>
 
+#include <functional>
 #include <string_view>
 
 namespace gr::neurojscc::snn {
@@ -48,6 +49,8 @@ public:
         // Spiking neurons pass on their probabilities, which makes the network differentiable.
         bool relaxed = false;
         bool count_operations = false;
+        // May change a population's potentials, still without their bias, before it fires.
+        std::function<void(std::size_t population, std::span<float> potentials)> adjust{};
     };
 
     runner(const plan& shared, options chosen);
