@@ -130,7 +130,10 @@ private:
         };
         put("classes", d_names);
         put("leaders", pmt::init_s32vector(d_decoder.leaders().size(), d_decoder.leaders()));
-        put("counts", pmt::init_u64vector(d_classes, d_decoder.counts()));
+        // As doubles, since pmt.to_python cannot convert a vector of 64-bit integers.
+        put("counts",
+            pmt::init_f64vector(d_classes, std::vector<double>(d_decoder.counts().begin(),
+                                                               d_decoder.counts().end())));
         put("steps", pmt::from_uint64(d_decoder.steps()));
         put("step", pmt::from_uint64(d_decoder.settled()));
         put("confidence", pmt::from_double(confidence));

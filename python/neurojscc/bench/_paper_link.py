@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The paper's link at any size, untrained, and the same link in PyTorch."""
+
+from typing import Any
+
+import numpy as np
+
+from ..model import Model, Spikes
+from . import Settings, run_peer
+
+STEPS = 80
+
+
+def paper_network(lanes: int, filters: int) -> dict[str, Any]:
+    def population(name: str, *peers: str, **size: int) -> dict[str, Any]:
+        sources = [{"source": "input"}, *({"source": peer, "delay": 1} for peer in peers)]
+        return {"name": name, "cosines": filters, "feedback": [1], "from": sources, **size}
+
+    peers = ("hidden", "classes")
+    return {
+        "encoder": [population("lanes", "lanes")],
+        "decoder": [population("hidden", *peers, neurons=lanes), population("classes", *peers)],
+    }
+
+
+def paper_model(lanes: int = 676, filters: int = 8, firing: float = 0.05) -> Model:
+    return Model.create("paper", inputs=lanes, firing=firing, network=paper_network(lanes, filters))
+
+
+def random_spikes(examples: int, lanes: int, firing: float) -> Spikes:
+    return (np.random.default_rng(0).random((examples, STEPS, lanes)) < firing).astype(np.uint8)
+
+
+def pytorch(settings: Settings, mode: str, lanes: int = 676, filters: int = 8, firing: float = 0.05) -> tuple[float | None, str]:
+    """Return the rate and the name of PyTorch's fastest variant, if there is a PyTorch."""
+    if settings.torch_python is None:
+        return None, ""
+    size = ("--lanes", lanes, "--bases", filters, "--firing", firing)
+    result = run_peer("torch_baseline.py", mode, *size, "--seconds", settings.seconds, python=settings.torch_python)
+    return result["steps_per_s"], f"PyTorch {result['best']}"
