@@ -29,11 +29,16 @@ class Row:
     limit: float | None = None
 
 
-def rate(work: Callable[[], object], items: float, seconds: float) -> float:
-    """Return items per CPU second, where one call of ``work`` handles ``items``."""
+def rate(
+    work: Callable[[], object],
+    items: float,
+    seconds: float,
+    clock: Callable[[], float] = time.process_time,
+) -> float:
+    """Return items per second of the clock, where one call of ``work`` handles ``items``."""
     work()
-    calls, start = 0, time.process_time()
-    while (spent := time.process_time() - start) < seconds:
+    calls, start = 0, clock()
+    while (spent := clock() - start) < seconds:
         work()
         calls += 1
     return calls * items / spent

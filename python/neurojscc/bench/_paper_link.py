@@ -31,10 +31,19 @@ def random_spikes(examples: int, lanes: int, firing: float) -> Spikes:
     return (np.random.default_rng(0).random((examples, STEPS, lanes)) < firing).astype(np.uint8)
 
 
-def pytorch(settings: Settings, mode: str, lanes: int = 676, filters: int = 8, firing: float = 0.05) -> tuple[float | None, str]:
+def pytorch(
+    settings: Settings, mode: str, lanes: int = 676, filters: int = 8, firing: float = 0.05
+) -> tuple[float | None, str]:
     """Return the rate and the name of PyTorch's fastest variant, if there is a PyTorch."""
     if settings.torch_python is None:
         return None, ""
     size = ("--lanes", lanes, "--bases", filters, "--firing", firing)
-    result = run_peer("torch_baseline.py", mode, *size, "--seconds", settings.seconds, python=settings.torch_python)
+    result = run_peer(
+        "torch_baseline.py",
+        mode,
+        *size,
+        "--seconds",
+        settings.seconds,
+        python=settings.torch_python,
+    )
     return result["steps_per_s"], f"PyTorch {result['best']}"

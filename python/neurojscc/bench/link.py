@@ -21,18 +21,20 @@ SIGMA = 0.162  # flips one slot in a thousand, as the peer does
 def flowgraph_rate(model: Model, inputs: Spikes, seconds: float, precision: str = "int8") -> float:
     """Return steps per CPU second through encoder, channel and decoder, with the scheduler."""
     source = blocks.vector_source_b(inputs.ravel().tolist(), True, model.inputs)
-    encoder, decoder = (make(model, 0, precision) for make in (_native.snn_encoder, _native.snn_decoder))
+    encoder, decoder = (
+        make(model, 0, precision) for make in (_native.snn_encoder, _native.snn_decoder)
+    )
     top, channel = gr.top_block(), _native.spike_channel(model.lanes, SIGMA)
     head = blocks.head(model.inputs, 1)
     for block in (source, head):
-        block.set_min_output_buffer(4096)
+        block.set_min_output_buffer(0, 4096)
     top.connect(source, head, encoder, channel, decoder, blocks.null_sink(len(model.classes)))
-    steps, level = 1000, gr.logging().default_level()
+    steps = 1000
     while True:
         head.reset()
         head.set_length(steps)
         for block in (source, head):
-            block.set_max_output_buffer(-1)
+            block.set_max_output_buffer(0, -1)
         start = time.process_time()
         top.run()
         if (spent := time.process_time() - start) > seconds / 2:
@@ -57,7 +59,9 @@ def _latencies(model: Model, inputs: Spikes) -> Iterator[Row]:
         model.encode(step)
         times.append(1e6 * (time.perf_counter() - start))
     for name, percentile in (("median", 50), ("99th percentile", 99)):
-        yield Row(f"one step to its pulses, Python, {name}", "µs", float(np.percentile(times, percentile)))
+        yield Row(
+            f"one step to its pulses, Python, {name}", "µs", float(np.percentile(times, percentile))
+        )
 
 
 def measure(settings: Settings) -> Iterator[Row]:
@@ -68,12 +72,24 @@ def measure(settings: Settings) -> Iterator[Row]:
             model.save(Path(folder) / "paper.safetensors")
             limit, work = memory_limit(model, firing, seconds), f"paper's link, {firing:.0%} firing"
             ours = flowgraph_rate(model, inputs[:8], seconds)
-            yield Row(f"{work}, flowgraph", "steps/s", ours, *pytorch(settings, "stream", firing=firing), limit)
+            yield Row(
+                f"{work}, flowgraph",
+                "steps/s",
+                ours,
+                *pytorch(settings, "stream", firing=firing),
+                limit,
+            )
         ours = rate(functools.partial(through_python, model, inputs), 64 * STEPS, seconds)
         yield Row(f"{work}, Python batch", "steps/s", ours, *pytorch(settings, "batch"), limit)
-        yield Row(f"{work}, flowgraph, f32", "steps/s", flowgraph_rate(model, inputs[:8], seconds, "f32"))
+        yield Row(
+            f"{work}, flowgraph, f32", "steps/s", flowgraph_rate(model, inputs[:8], seconds, "f32")
+        )
         yield from _latencies(model, inputs[:25])
-        yield Row("paper's link, load and quantise", "models/s", rate(lambda: through_python(Model.load(model), inputs[:1, :1]), 1, seconds))
+        yield Row(
+            "paper's link, load and quantise",
+            "models/s",
+            rate(lambda: through_python(Model.load(model), inputs[:1, :1]), 1, seconds),
+        )
 
     demo = Model.load()
     for name, firing in (("2% of inputs firing", 0.02), ("silent input", 0)):

@@ -34,7 +34,9 @@ def measure(settings: Settings) -> Iterator[Row]:
 
     digits = Dataset("synthetic")
     for preset in ("default", "best"):
-        one, two = (_wall_rate(_trainer(digits, n, preset=preset).advance, BATCH, seconds) for n in (1, 2))
+        one, two = (
+            _wall_rate(_trainer(digits, n, preset=preset).advance, BATCH, seconds) for n in (1, 2)
+        )
         yield Row(f"training the {preset} link, two threads", "examples/s", two, one, "one thread")
 
     model = Model.load().native
