@@ -8,6 +8,14 @@
 namespace gr::neurojscc::learn {
 using snn::projection;
 
+static std::vector<tape::range> pieces(std::size_t count, std::size_t longest)
+{
+    std::vector<tape::range> all;
+    for (std::size_t first = 0; first < count; first += longest)
+        all.push_back({first, std::min(first + longest, count)});
+    return all;
+}
+
 // Finds the gradients by one step's potentials and currents, given those of the later steps.
 void tape::record::step_back(std::size_t chunk, int index, std::size_t step)
 {
@@ -100,19 +108,21 @@ void tape::record::sum_small_gradients(std::size_t chunk, int index)
 
 // A weight row's gradient is the sum of the currents' gradients over its source neuron's spikes.
 void tape::record::sum_dense_gradient(
-    int index, std::size_t projection, std::size_t filter, range rows, float* sums)
+    int index, std::size_t projection, std::size_t filter, range rows, range columns, float* sums)
 {
     const auto& link = net.populations[index].projections[projection];
-    sums += filter * link.rows * link.columns;
-    std::fill(sums + rows.first * link.columns, sums + rows.end * link.columns, 0.0f);
     for (std::size_t chunk = 0; chunk < traces.size(); ++chunk) {
         const auto& target = trace(chunk, index);
-        const float* currents = &target.current_gradient[filter][row(link.delay, 0) * target.width];
+        const float* currents =
+            &target.current_gradient[filter][row(link.delay, 0) * target.width + columns.first];
         for (std::size_t neuron = rows.first; neuron < rows.end; ++neuron) {
+            const std::span sum(sums + (filter * link.rows + neuron) * link.columns + columns.first,
+                                columns.end - columns.first);
+            if (chunk == 0)
+                std::ranges::fill(sum, 0.0f);
             const auto spikes = trace(chunk, link.source).spikes_by_neuron[neuron];
             if (!spikes.indices.empty())
-                snn::add_rows(spikes, currents, target.width,
-                              {sums + neuron * link.columns, link.columns});
+                snn::add_rows(spikes, currents, target.width, sum);
         }
     }
 }
@@ -150,7 +160,8 @@ void tape::backward(std::size_t chunk)
 
 void tape::collect(thread_pool& pool, snn::network& sums)
 {
-    constexpr std::size_t weights_per_job = 1 << 16; // they stay in cache while the chunks pass
+    // A job's weights, and its part of a chunk's gradients, should stay in the core's own cache.
+    constexpr std::size_t cached = 1 << 16; // values
     auto& own = *d_record;
     std::vector<std::function<void()>> jobs;
     for (int index = 0; index < std::ssize(sums.populations); ++index) {
@@ -171,14 +182,14 @@ void tape::collect(thread_pool& pool, snn::network& sums)
                 add_up(link.weights, [i](chunk_trace& trace) -> auto& { return trace.kernels[i]; });
                 continue;
             }
-            const std::size_t rows = divide_up(weights_per_job, link.columns);
+            const std::size_t width =
+                own.all_rows.size() * link.columns > 2 * cached ? 64 : link.columns;
             for (std::size_t k = 0; k < group.filters.size(); ++k)
-                for (std::size_t first = 0; first < link.rows; first += rows)
-                    jobs.emplace_back([=, &own, &link] {
-                        own.sum_dense_gradient(index, i, k,
-                                               {first, std::min(first + rows, link.rows)},
-                                               link.weights.data());
-                    });
+                for (const auto columns : pieces(link.columns, width))
+                    for (const auto rows : pieces(link.rows, divide_up(cached, width)))
+                        jobs.emplace_back([=, &own, &link] {
+                            own.sum_dense_gradient(index, i, k, rows, columns, link.weights.data());
+                        });
         }
     }
     pool.run(jobs.size(), [&](std::size_t job, std::size_t) { jobs[job](); });

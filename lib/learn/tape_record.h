@@ -70,8 +70,12 @@ struct tape::record {
     void step_back(std::size_t chunk, int index, std::size_t step);
     void pass_back(std::size_t chunk, int index, std::size_t projection, std::size_t step);
     void sum_small_gradients(std::size_t chunk, int index);
-    void sum_dense_gradient(
-        int index, std::size_t projection, std::size_t filter, range rows, float* sums);
+    void sum_dense_gradient(int index,
+                            std::size_t projection,
+                            std::size_t filter,
+                            range rows,
+                            range columns,
+                            float* sums);
 
     const snn::network& net;
     config setup;

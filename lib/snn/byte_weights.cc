@@ -44,13 +44,11 @@ void quantise_filter(const float* weights,
     const hn::Rebind<std::int8_t, decltype(floats)> bytes;
     for (std::size_t row = 0; row < out.rows; ++row)
         for (std::size_t column = 0; column < columns; column += lanes) {
-            const std::size_t within = (first + column) % byte_weights::slab;
-            const std::size_t slab = first + column - within;
-            const std::size_t width = std::min(byte_weights::slab, out.columns - slab);
+
             const auto rounded =
                 hn::NearestInt(hn::Mul(load(row, column), hn::Load(floats, &gains[column])));
             hn::StoreU(hn::DemoteTo(bytes, rounded), bytes,
-                       &out.values[slab * out.rows + row * width + within]);
+                       &out.values[row * out.columns + first + column]);
         }
 }
 
@@ -77,7 +75,7 @@ HWY_INLINE void sum_bytes(std::span<const std::uint32_t> rows,
             hn::Mul(hn::ConvertTo(floats, hn::PromoteTo(ints, sum)), hn::Load(floats, scales + at));
         hn::Store(hn::Add(hn::Load(floats, currents + at), scaled), floats, currents + at);
     };
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (std::size_t v = 0; v < Vectors; ++v) {
         flush(hn::LowerHalf(half, sums[v]), v * short_lanes);
         flush(hn::UpperHalf(half, sums[v]), v * short_lanes + lanes);
@@ -86,19 +84,20 @@ HWY_INLINE void sum_bytes(std::span<const std::uint32_t> rows,
 
 HWY_FLATTEN void spread_bytes(const byte_weights& weights, activity spikes, float* currents)
 {
-    for (std::size_t slab = 0; slab < weights.columns; slab += byte_weights::slab) {
-        const std::size_t width = std::min(byte_weights::slab, weights.columns - slab);
-        const std::int8_t* matrix = weights.values.data() + slab * weights.rows;
-        const float* scales = weights.scales.data() + slab;
-        for (auto left = spikes.indices; !left.empty();) {
-            const auto rows = left.first(std::min(left.size(), rows_per_sum));
-            left = left.subspan(rows.size());
-            std::size_t at = 0;
-            for (; at + 8 * short_lanes <= width; at += 8 * short_lanes)
-                sum_bytes<8>(rows, matrix + at, width, scales + at, currents + slab + at);
-            for (; at < width; at += short_lanes)
-                sum_bytes<1>(rows, matrix + at, width, scales + at, currents + slab + at);
-        }
+    for (auto left = spikes.indices; !left.empty();) {
+        const auto rows = left.first(std::min(left.size(), rows_per_sum));
+        left = left.subspan(rows.size());
+        std::size_t at = 0;
+        const auto take = [&]<std::size_t Vectors>() HWY_ATTR {
+            for (; weights.columns - at >= Vectors * short_lanes; at += Vectors * short_lanes)
+                sum_bytes<Vectors>(rows, &weights.values[at], weights.columns, &weights.scales[at],
+                                   currents + at);
+        };
+        if (HWY_TARGET <= HWY_AVX3) // which has the registers
+            take.template operator()<16>();
+        take.template operator()<8>();
+        take.template operator()<4>();
+        take.template operator()<2>();
     }
 }
 
@@ -116,7 +115,7 @@ void byte_weights::assign(const projection& synapses, std::size_t stride)
     const std::size_t each = synapses.rows * synapses.columns;
     const std::size_t filters = synapses.weights.size() / each;
     rows = synapses.rows;
-    columns = round_up(filters * stride, 32);
+    columns = round_up(filters * stride, line);
     values.resize(rows * columns);
     scales.resize(columns);
     for (std::size_t k = 0; k < filters; ++k)

@@ -66,7 +66,7 @@ runner::runner(const plan& shared, options chosen)
         if (source == projection::input)
             continue;
         const auto& group = net.populations[source];
-        own.currents.resize(round_up(group.filters.size() * stride, byte_weights::slab));
+        own.currents.resize(round_up(group.filters.size() * stride, byte_weights::line));
         own.pending.resize(std::max(group.filters[0].size(), group.feedback_filter.size()) *
                            stride);
         own.potentials.resize(stride);

@@ -2,17 +2,18 @@
 #pragma once
 
 #include <cstddef>
-#include <new>
+#include <cstdlib>
 #include <vector>
 
 namespace gr::neurojscc {
 
 // Memory that starts on a cache line and has one more after its end, so that a kernel may load a
-// whole vector at the last element.
+// whole vector at the last element. It is released by std::free.
+void* allocate_aligned(std::size_t bytes);
+
 template <class T>
 struct aligned_allocator {
     using value_type = T;
-    static constexpr std::size_t line = 64; // bytes
 
     aligned_allocator() = default;
     template <class Other>
@@ -20,14 +21,8 @@ struct aligned_allocator {
     {
     }
 
-    T* allocate(std::size_t count)
-    {
-        return static_cast<T*>(::operator new(count * sizeof(T) + line, std::align_val_t{line}));
-    }
-    void deallocate(T* memory, std::size_t /*count*/)
-    {
-        ::operator delete(memory, std::align_val_t{line});
-    }
+    T* allocate(std::size_t count) { return static_cast<T*>(allocate_aligned(count * sizeof(T))); }
+    void deallocate(T* memory, std::size_t /*count*/) { std::free(memory); }
     bool operator==(const aligned_allocator&) const = default;
 };
 

@@ -41,14 +41,14 @@ struct wiring {
 
 // A dense projection's weights as 8-bit integers, with a scale for each filter and target neuron.
 struct byte_weights {
-    static constexpr std::size_t slab = 256; // columns stored together, so a row is four lines
+    static constexpr std::size_t line = 64; // a row is whole cache lines
 
     // `stride` separates the filters' currents.
     void assign(const projection& synapses, std::size_t stride);
 
     std::size_t rows = 0;
     std::size_t columns = 0;            // filters times stride
-    aligned_vector<std::int8_t> values; // [slab, row, column]; the last slab may be narrower
+    aligned_vector<std::int8_t> values; // [row, column]
     aligned_vector<float> scales;
 };
 
