@@ -102,7 +102,8 @@ def main():
                 "eval_accuracy": command("eval", args.model, *data, f"--snr={snr}")["accuracy"],
             }
             print(
-                f"{snr:6g} dB: {row['found']:6.1%} found, {row['accuracy']:6.1%} right; eval {row['eval_accuracy']:6.1%}",
+                f"{snr:6g} dB: {row['found']:6.1%} found, {row['accuracy']:6.1%} right; "
+                f"eval {row['eval_accuracy']:6.1%}",
                 flush=True,
             )
             rows.append(row)

@@ -61,7 +61,7 @@ class Flow:
 
 
 def count_errors(chain, lanes, steps):
-    """Push a repeating pattern through the chain and count, in the flowgraph, what comes back wrong."""
+    """Push a repeating pattern through the chain and count what comes back wrong."""
     pattern = spikes(1, lanes, 0.5)
     source = blocks.vector_source_b(pattern.ravel().tolist(), True, lanes)
     head, differ = blocks.head(lanes, steps), blocks.xor_bb(lanes)

@@ -82,6 +82,12 @@ def _receiver(locked: bool, seconds: float) -> float:
     )
 
 
+def _slots(profile: str, seconds: float) -> float:
+    return LANES * _items_per_cpu_second(
+        _spikes(), lambda: [spike_channel(LANES, SIGMA, profile=profile)], seconds
+    )
+
+
 def measure(settings: Settings) -> Iterator[Row]:
     seconds = settings.seconds
     for name, channel in CHANNELS.items():
@@ -96,9 +102,4 @@ def measure(settings: Settings) -> Iterator[Row]:
         ours = _receiver(state == "locked", seconds)
         yield Row(f"blind receiver, {state}", UNIT, ours, B210, "a B210")
     for name in ("awgn", "fading"):
-        steps = _items_per_cpu_second(
-            _spikes(),
-            lambda: [spike_channel(LANES, SIGMA, profile=name)],
-            seconds,  # noqa: B023
-        )
-        yield Row(f"spike_channel, {name}", "slots/s", steps * LANES)
+        yield Row(f"spike_channel, {name}", "slots/s", _slots(name, seconds))

@@ -64,7 +64,7 @@ def open_usrp(args: argparse.Namespace, kind: str) -> Any:
     usrp.set_samp_rate(args.rate)
     if not math.isclose(usrp.get_samp_rate(), args.rate, rel_tol=2e-6):
         raise ValueError(
-            f"the USRP's nearest rate is {usrp.get_samp_rate():.0f}; give that as --rate at both ends"
+            f"the USRP's nearest --rate is {usrp.get_samp_rate():.0f}; use it at both ends"
         )
     lo_offset = min(args.rate, 5e6) if args.lo_offset is None else args.lo_offset
     usrp.set_center_freq(uhd.tune_request(args.frequency, lo_offset), 0)

@@ -120,7 +120,7 @@ def run(args: argparse.Namespace) -> Report:
     counters = {name: getattr(receiver.status(), name) for name in COUNTERS}
     if counters["foreign"] and not counters["found"]:
         raise ValueError(
-            f"the {counters['foreign']} frames received were sent with another model than {args.model}"
+            f"the {counters['foreign']} frames came from another model than {args.model}"
         )
     snr = statistics.median(each["snr_db"] for each in decisions) if decisions else None
     return {"decisions": decisions, **counters, "snr_db": snr}

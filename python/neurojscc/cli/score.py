@@ -61,7 +61,7 @@ def _plot(points: list[Report], path: str) -> None:
     from ..figures import save_figure
 
     placed = sorted(
-        (one for one in points if one["snr_db"] is not None), key=lambda one: one["gain"]
+        (one for one in points if one["snr_db"] is not None), key=lambda one: float(one["gain"])
     )
     if not placed:
         raise ValueError("there is nothing to plot: no example was received")
@@ -102,7 +102,7 @@ def run(args: argparse.Namespace) -> Report:
     for point in points:
         point["snr_measured"] = point in trusted or not trusted
         if not point["snr_measured"]:
-            nearest = min(trusted, key=lambda one: abs(one["gain"] - point["gain"]))
+            nearest = min(trusted, key=lambda one: math.fabs(one["gain"] - point["gain"]))
             point["snr_db"] = nearest["snr_db"] + point["gain"] - nearest["gain"]
     if args.plot:
         _plot(points, args.plot)
@@ -119,8 +119,9 @@ def describe(report: Report) -> str:
         snr = "" if point["snr_db"] is None else f"{point['snr_db']:.1f}"
         low, high = point["accuracy_interval"]
         lines.append(
-            f"{point['gain']:7g}{snr if point['snr_measured'] else f'({snr})':>9}{point['examples']:10}"
-            f"{point['lost']:6}{point['accuracy']:10.1%}  {low:.1%} to {high:.1%}"
+            f"{point['gain']:7g}{snr if point['snr_measured'] else f'({snr})':>9}"
+            f"{point['examples']:10}{point['lost']:6}{point['accuracy']:10.1%}"
+            f"  {low:.1%} to {high:.1%}"
         )
     lines.append("Lost examples count as errors. An SNR in brackets follows from the gain.")
     if report["unmatched"]:
