@@ -14,7 +14,11 @@ value: ${ neurojscc.Model.load(path) }
 
 templates:
   imports: from gnuradio import neurojscc
-  var_make: self.${id} = ${id} = neurojscc.Model.load(${path})
+  # In a slider's callback Companion leaves "model.sigma(snr)" without its "self.", so the name
+  # must be a global too.
+  var_make: |-
+    global ${id}
+    self.${id} = ${id} = neurojscc.Model.load(${path})
 
 documentation: |-
   A trained link, for the other blocks to read their settings from. The file is one that

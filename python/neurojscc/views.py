@@ -175,7 +175,7 @@ class status_view(gr.basic_block):  # type: ignore[misc]
         gr.basic_block.__init__(self, "status_view", in_sig=None, out_sig=None)
         self._monitor, self._receiver, self._condition = monitor, receiver, condition
         self._every = _at_least_one(every)
-        self._decision: dict[str, Any] = {}
+        self.decision: dict[str, Any] = {}
         self._found, self._idle_ms = 0, math.inf
         self.message_port_register_in(pmt.intern("decisions"))
         self.set_msg_handler(pmt.intern("decisions"), self._take)
@@ -200,7 +200,7 @@ class status_view(gr.basic_block):  # type: ignore[misc]
             for key in ("index", "label", "confidence")
         }
         if decision["index"] % self._every == 0:
-            self._decision = decision
+            self.decision = decision
 
     def _score(self) -> dict[str, str]:
         score = self._monitor.read()
@@ -222,7 +222,7 @@ class status_view(gr.basic_block):  # type: ignore[misc]
         } | ({"Of another model": str(status.foreign)} if status.foreign else {})
 
     def _redraw(self) -> None:
-        decision = self._decision
+        decision = self.decision
         self.shown = {
             "Class": decision["label"] if decision else "–",
             "Confidence": f"{decision['confidence']:.0%}" if decision else "–",
