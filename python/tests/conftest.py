@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -45,3 +46,16 @@ class Command:
 @pytest.fixture(scope="session")
 def cli():
     return Command()
+
+
+@pytest.fixture(scope="session")
+def mock_usrp():
+    """The words that go before a command to give it the mock USRP."""
+    module = os.environ.get("NEUROJSCC_MOCK_USRP", "")
+    if not Path(module).is_file():
+        pytest.skip("the mock USRP was not built; it needs UHD's headers")
+    # UHD's search for devices broadcasts, so it gets no network.
+    isolated = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
+    if subprocess.run([*isolated, "true"]).returncode:
+        pytest.skip("needs a network namespace")
+    return [*isolated, "env", f"UHD_MODULE_PATH={module}"]

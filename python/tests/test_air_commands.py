@@ -120,17 +120,16 @@ def test_score_counts_what_a_low_gain_loses(cli, tmp_path):
     assert "also an input" in cli.refusal("score", sent, received, "--plot", sent)
 
 
-def two_processes(cli, tx, rx, prefix=(), environment=None):
+def two_processes(cli, tx, rx, prefix=()):
     """Start rx, then run tx, then end rx as a user would. Return both reports."""
-    options = {"text": True, "env": {**os.environ, **(environment or {})}}
     line = [*prefix, *cli.line("rx", "demo", *rx, "--seconds", 120, "--json")]
     with subprocess.Popen(
-        line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options
+        line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as receiver:
         try:
             assert any("listening" in line for line in receiver.stderr)
             line = [*prefix, *cli.line("tx", "demo", "--limit", EXAMPLES, *tx, "--json")]
-            sent = subprocess.run(line, capture_output=True, timeout=100, **options)
+            sent = subprocess.run(line, capture_output=True, timeout=100, text=True)
         finally:
             receiver.send_signal(signal.SIGINT)
         received = receiver.communicate(timeout=60)
@@ -146,18 +145,10 @@ def test_two_processes_over_zeromq(cli, tmp_path):
 
 
 @pytest.fixture
-def through_mock(cli, tmp_path):
-    module = os.environ.get("NEUROJSCC_MOCK_USRP", "")
-    if not Path(module).is_file():
-        pytest.skip("the mock USRP was not built; it needs UHD's headers")
-    # UHD's search for devices broadcasts, so it gets no network.
-    isolated = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
-    if subprocess.run([*isolated, "true"]).returncode:
-        pytest.skip("needs a network namespace")
-
+def through_mock(cli, tmp_path, mock_usrp):
     def run(faults=""):
         device = ["--device", f"type=mock,air={tmp_path}/air,sigma=0.1{faults}", "--rate", 4e6]
-        return two_processes(cli, device, device, isolated, {"UHD_MODULE_PATH": module})
+        return two_processes(cli, device, device, mock_usrp)
 
     return run
 
