@@ -174,7 +174,7 @@ public:
             if (!d_save_path.empty())
                 save(d_save_path);
         } catch (const std::exception& fault) {
-            d_logger->error(fmt::format("the templates were not saved: {}", fault.what()));
+            GR_LOG_ERROR(d_logger, fmt::format("the templates were not saved: {}", fault.what()));
             return false;
         }
         return true;

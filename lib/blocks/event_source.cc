@@ -58,7 +58,7 @@ public:
             // An exception would end this thread alone, and leave the flowgraph waiting.
             const std::lock_guard lock(d_mutex);
             d_error = problem.what();
-            d_logger->error(d_error);
+            GR_LOG_ERROR(d_logger, d_error);
             return WORK_DONE;
         }
     }

@@ -4,6 +4,7 @@
 #include <gnuradio/neurojscc/core/error.h>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <map>
