@@ -22,8 +22,8 @@ double marcum_q(double a, double b)
     // The chance that one Poisson count is at least another.
     const double signal = a * a / 2, limit = b * b / 2;
     double weight = std::exp(-signal), term = std::exp(-limit), below = term, sum = weight * below;
-    for (double k = 1; k < signal || weight > 1e-17; ++k) {
-        const double inverse = 1 / k;
+    for (int k = 1; k < signal || weight > 1e-17; ++k) {
+        const double inverse = 1.0 / k;
         weight *= signal * inverse;
         term *= limit * inverse;
         below += term;

@@ -38,7 +38,7 @@ void response::add_impulse(double time, sample gain)
 void response::trim(float share)
 {
     const float allowance = share * energy();
-    const auto negligible = [&](auto from, auto to) {
+    const auto negligible = [&](const auto& from, const auto& to) {
         float dropped = 0;
         return std::find_if(
                    from, to - 1,

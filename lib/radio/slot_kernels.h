@@ -3,6 +3,7 @@
 
 #include <gnuradio/neurojscc/core/random.h>
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -12,7 +13,7 @@ namespace gr::neurojscc::radio {
 // A slot fires unless its 31-bit draw is above this, which is exact for probabilities 0 and 1.
 inline std::int32_t draw_limit(double probability)
 {
-    return static_cast<std::int32_t>(static_cast<std::int64_t>(probability * 0x1p31 + 0.5) - 1);
+    return static_cast<std::int32_t>(std::llround(probability * 0x1p31) - 1);
 }
 
 inline bool draw_spike(random_key key, std::uint32_t index, double probability)

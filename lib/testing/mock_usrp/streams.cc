@@ -22,7 +22,8 @@ public:
 
     bool strikes_within(std::size_t samples)
     {
-        if (d_period == 0 || (d_left -= static_cast<std::int64_t>(samples)) > 0)
+        d_left -= static_cast<std::int64_t>(samples);
+        if (d_period == 0 || d_left > 0)
             return false;
         d_left += d_period;
         return true;
@@ -172,7 +173,8 @@ bool mock_state::take_underflow(uhd::async_metadata_t& metadata, double timeout)
         return false;
     }
     --unreported_underflows;
-    metadata = {};
+    metadata.channel = 0;
+    metadata.has_time_spec = false;
     metadata.event_code = uhd::async_metadata_t::EVENT_CODE_UNDERFLOW;
     return true;
 }
