@@ -11,7 +11,7 @@ parameters:
   default: ''
   hide: ${ 'none' if monitor else 'part' }
 - id: receiver
-  label: Receiver's or IR Sync's ID
+  label: Receiver's ID
   dtype: name
   default: ''
   hide: ${ 'none' if receiver else 'part' }
