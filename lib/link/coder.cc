@@ -69,16 +69,19 @@ void coder::process(std::span<const std::uint8_t> in, std::span<std::uint8_t> ou
     for (auto& [plan, state, index] : d_parts) {
         const snn::network& net = plan->net();
         auto seen = in;
-        if (net.input.size() != d_inputs) {
+        if (d_side == stage::decoder) {
+            seen = d_model->heard(in, d_seen);
+        } else if (net.input.size() != d_inputs) {
             d_model->transmitters[index].crop(d_model->front_end.shape(), in, d_seen);
             seen = d_seen;
         }
-        const std::size_t first =
-            d_side == stage::encoder ? d_model->transmitters[index].first_lane : 0;
+        const bool sends = d_side == stage::encoder;
+        const std::size_t first = sends ? d_model->lane_of(d_model->transmitters[index], 0) : 0;
+        const std::size_t stride = sends ? d_model->lane_stride() : 1;
         for (std::size_t t = 0; t < steps; ++t) {
             state.step(seen.subspan(t * net.input.size()));
             for (const auto fired : state.active(net.output_index()).indices)
-                out[t * d_outputs + first + fired] = 1;
+                out[t * d_outputs + first + fired * stride] = 1;
         }
     }
 }

@@ -10,12 +10,11 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <numeric>
 
 namespace gr::neurojscc::link {
 namespace {
 using nlohmann::json;
-
-constexpr float idle_bias = -100;
 
 snn::network build(const char* side, const json& description, grid input, std::size_t outputs)
 {
@@ -73,29 +72,29 @@ void freeze(snn::network& encoder,
     learn::set_firing(encoder, inputs, std::max(firing, 0.005), key);
 }
 
-// Copies parameters into a network with more inputs or outputs. Input i becomes new_input(i).
-template <class Mapping>
-void embed(const snn::network& narrow, snn::network& wide, const Mapping& new_input)
+// Deals the lanes out among the classes, so that each output starts by listening to lanes of its
+// own. From random weights, training at low SNR settles on a weaker code, or on none.
+void deal_lanes(snn::population& outputs)
 {
-    for (std::size_t index = 0; index < wide.populations.size(); ++index) {
-        const auto& from = narrow.populations[index];
-        auto& to = wide.populations[index];
-        std::ranges::fill(to.bias, idle_bias);
-        std::ranges::copy(from.bias, to.bias.begin());
-        std::ranges::copy(from.feedback, to.feedback.begin());
-        for (std::size_t i = 0; i < to.projections.size(); ++i) {
-            const auto& small = from.projections[i];
-            auto& large = to.projections[i];
-            for (std::size_t k = 0; k < to.filters.size(); ++k)
-                for (std::size_t row = 0; row < small.rows; ++row) {
-                    const std::size_t moved =
-                        small.source == snn::projection::input ? new_input(row) : row;
-                    std::copy_n(&small.weights[(k * small.rows + row) * small.columns],
-                                small.columns,
-                                &large.weights[(k * large.rows + moved) * large.columns]);
-                }
-        }
+    constexpr float swing = 4; // of an output's potential, as its lanes go from silent to full
+    auto& heard = outputs.projections.front();
+    const auto classes = static_cast<float>(heard.columns);
+    float* weight = heard.weights.data();
+    for (const auto& taps : outputs.filters) {
+        const float gain = swing * classes / static_cast<float>(heard.rows) /
+                           std::max(1.0f, std::reduce(taps.begin(), taps.end()));
+        for (std::size_t lane = 0; lane < heard.rows; ++lane)
+            for (std::size_t k = 0; k < heard.columns; ++k)
+                *weight++ = gain * ((lane % heard.columns == k ? 1.0f : 0.0f) - 1 / classes);
     }
+}
+
+bool starts_with_a_code(const recipe& chosen, const snn::network& decoder)
+{
+    const auto& heard = decoder.populations.back().projections;
+    return chosen.scheme == scheme::jscc && chosen.rule == "gradient" && !chosen.freeze_encoder &&
+           chosen.busy_lanes >= decoder.outputs() && heard.size() == 1 &&
+           heard[0].source == snn::projection::input;
 }
 
 } // namespace
@@ -149,7 +148,11 @@ model create_model(const recipe& chosen,
                          static_cast<double>(out.size() * samples.size());
     });
     learn::initialise(link->decoder, sent, hidden, {chosen.firing, 0.5}, key.at(0));
-    return std::move(*link);
+    if (starts_with_a_code(chosen, link->decoder))
+        deal_lanes(link->decoder.populations.back());
+    // Without echoes, the idle lanes make no difference to training, which is quicker without them.
+    const bool echoes = !chosen.channel.taps.empty() || chosen.channel.fades();
+    return echoes ? with_idle_lanes(std::move(*link), chosen) : std::move(*link);
 }
 
 model untrained_model(json options,
@@ -179,23 +182,8 @@ model untrained_model(json options,
 
 model with_idle_lanes(model link, const recipe& chosen)
 {
-    if (link.lanes() == chosen.lanes)
-        return link;
-    const std::size_t each = chosen.lanes_each(), busy = chosen.busy_lanes;
-    const auto new_lane = [&](std::size_t lane) { return lane / busy * each + lane % busy; };
-    for (auto& sender : link.transmitters) {
-        auto description = sender.encoder.description();
-        description.back().erase("neurons");
-        auto wide = build("encoder", description, sender.encoder.input, each);
-        embed(sender.encoder, wide, std::identity());
-        sender.encoder = std::move(wide);
-        sender.first_lane = new_lane(sender.first_lane);
-    }
     link.density *= static_cast<double>(link.lanes()) / static_cast<double>(chosen.lanes);
-    auto wide =
-        build("decoder", link.decoder.description(), {chosen.lanes, 1, 1}, link.classes.size());
-    embed(link.decoder, wide, new_lane);
-    link.decoder = std::move(wide);
+    link.idle_lanes = chosen.lanes - link.busy_lanes();
     return link;
 }
 

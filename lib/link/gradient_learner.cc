@@ -71,10 +71,20 @@ void gradient_learner::send(const batch& examples, std::size_t example)
         for (std::size_t t = 0; t < d_model.steps(); ++t) {
             const auto [lanes, levels] = tape.active(sender.encoder.output_index(), example, t);
             for (std::size_t i = 0; i < lanes.size(); ++i)
-                own.pulses += own.sent[index][t * d_model.lanes() + sender.first_lane + lanes[i]] =
-                    levels ? levels[i] : 1;
+                own.pulses +=
+                    own.sent[index][t * d_model.lanes() + d_model.lane_of(sender, lanes[i])] =
+                        levels ? levels[i] : 1;
         }
     }
+}
+
+// A link too noisy to find a code in starts with less noise, and reaches its own on the way.
+double gradient_learner::head_start_db(double progress) const
+{
+    constexpr double ample_energy = 800, reached_at = 0.6;
+    const double shortfall = 10 * std::log10(ample_energy / d_recipe.energy(d_model.steps()));
+    return trains_encoders() ? std::max(0.0, shortfall) * std::max(0.0, 1 - progress / reached_at)
+                             : 0;
 }
 
 void gradient_learner::receive(const batch& examples, std::size_t example, double density)
@@ -83,23 +93,24 @@ void gradient_learner::receive(const batch& examples, std::size_t example, doubl
     auto& decoder = d_sides[0].tape;
     const float share =
         example_key(d_recipe.seed, stage::training_snr, examples.epoch(), example).uniform(0);
-    const double snr_db = std::lerp(d_recipe.lowest_snr_db, d_recipe.highest_snr_db, share);
+    const double snr_db = std::lerp(d_recipe.lowest_snr_db, d_recipe.highest_snr_db, share) +
+                          head_start_db(examples.progress);
     own.sigma = d_model.scheme == scheme::ideal ? 0 : noise_sigma(density, snr_db);
     own.channel.reset(d_recipe.seed, examples.epoch(), example, own.sigma);
 
     const auto key = example_key(d_recipe.seed, stage::decoder, examples.epoch(), example);
     const std::size_t slots = own.sent[0].size();
     if (d_relaxed) {
-        std::vector<float> received(slots);
+        std::vector<float> received(slots), busy;
         own.channel.probabilities(views_of<std::span<const float>>(own.sent), received);
-        decoder.forward(example, received, key);
+        decoder.forward(example, d_model.heard<float>(received, busy), key);
     } else {
         std::vector<std::vector<std::uint8_t>> pulses;
         for (const auto& levels : own.sent)
             pulses.emplace_back(levels.begin(), levels.end());
-        std::vector<std::uint8_t> received(slots);
+        std::vector<std::uint8_t> received(slots), busy;
         own.channel.transmit(views_of<std::span<const std::uint8_t>>(pulses), received);
-        decoder.forward(example, received, key);
+        decoder.forward(example, d_model.heard<std::uint8_t>(received, busy), key);
     }
 
     const std::size_t classes = d_model.classes.size();
@@ -121,17 +132,19 @@ void gradient_learner::receive(const batch& examples, std::size_t example, doubl
 void gradient_learner::cross_back(std::size_t example)
 {
     auto& own = d_passages[example];
-    const std::size_t lanes = d_model.lanes();
+    const std::size_t lanes = d_model.lanes(), stride = d_model.lane_stride();
     thread_local std::vector<float> by_received;
     thread_local std::vector<std::vector<float>> by_sent;
-    by_received.resize(own.sent[0].size());
+    by_received.assign(own.sent[0].size(), 0);
     by_sent.resize(own.sent.size());
     for (auto& each : by_sent)
         each.resize(by_received.size());
 
-    for (std::size_t t = 0; t < d_model.steps(); ++t)
-        std::ranges::copy(d_sides[0].tape.gradient(projection::input, example, t),
-                          &by_received[t * lanes]);
+    for (std::size_t t = 0; t < d_model.steps(); ++t) {
+        const auto gradient = d_sides[0].tape.gradient(projection::input, example, t);
+        for (std::size_t i = 0; i < gradient.size(); ++i)
+            by_received[t * lanes + i * stride] = gradient[i];
+    }
     own.by_sigma = own.channel.backward(views_of<std::span<const float>>(own.sent), by_received,
                                         views_of<std::span<float>>(by_sent));
     for (std::size_t index = 0; index < d_model.transmitters.size(); ++index) {
@@ -139,8 +152,9 @@ void gradient_learner::cross_back(std::size_t example)
         for (std::size_t t = 0; t < d_model.steps(); ++t) {
             const auto gradient =
                 d_sides[index + 1].tape.gradient(sender.encoder.output_index(), example, t);
-            std::copy_n(&by_sent[index][t * lanes + sender.first_lane], gradient.size(),
-                        gradient.begin());
+            const float* own_lanes = &by_sent[index][t * lanes + d_model.lane_of(sender, 0)];
+            for (std::size_t i = 0; i < gradient.size(); ++i)
+                gradient[i] = own_lanes[i * stride];
         }
     }
 }

@@ -43,6 +43,7 @@ private:
 
     void add_side(snn::network& net, bool frozen, bool input_gradient);
     void send(const batch& examples, std::size_t example);
+    double head_start_db(double progress) const;
     void receive(const batch& examples, std::size_t example, double density);
     void cross_back(std::size_t example);
     double charge(side& encoder, std::size_t example, double for_pulse) const;

@@ -17,7 +17,7 @@ double classification_loss(std::span<const float> outputs,
                            std::span<float> gradient)
 {
     const std::size_t steps = outputs.size() / classes;
-    const double smoothing = 0;
+
     std::vector<double> counts(classes), odds(classes);
     std::ranges::fill(gradient, 0.0f);
     double loss = 0;
@@ -31,13 +31,10 @@ double classification_loss(std::span<const float> outputs,
         std::ranges::transform(counts, odds.begin(),
                                [&](double count) { return std::exp(scale * count); });
         const double total = std::accumulate(odds.begin(), odds.end(), 0.0);
-        for (int k = 0; k < std::ssize(odds); ++k) {
-            const double wanted =
-                smoothing / static_cast<double>(classes) + (1 - smoothing) * (k == label);
-            loss -= weight * wanted * std::log(odds[k] / total);
+        loss -= weight * std::log(odds[label] / total);
+        for (int k = 0; k < std::ssize(odds); ++k)
             gradient[t * classes + k] =
-                static_cast<float>(weight * scale * (odds[k] / total - wanted));
-        }
+                static_cast<float>(weight * scale * (odds[k] / total - (k == label)));
     }
     // An output counts in its own step's loss and in every later one's.
     for (std::size_t i = gradient.size() - classes; i-- > 0;)

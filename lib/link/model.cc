@@ -53,8 +53,12 @@ radio::slot_channel::config model::channel_config(const radio::channel_spec& cha
     radio::slot_channel::config setup{.lanes = lanes(), .radio = radio};
     if (scheme != scheme::ideal)
         setup.channel = channel;
-    for (const auto& sender : transmitters)
-        setup.transmitters.push_back({sender.first_lane, sender.encoder.outputs()});
+    for (const auto& sender : transmitters) {
+        const std::size_t first = lane_of(sender, 0), outputs = sender.encoder.outputs();
+        const bool is_last =
+            sender.first_lane + outputs == busy_lanes(); // takes any lanes left over
+        setup.transmitters.push_back({first, is_last ? lanes() - first : outputs * lane_stride()});
+    }
     return setup;
 }
 
@@ -62,6 +66,8 @@ void model::validate() const
 {
     front_end.validate();
     radio.validate();
+    require(idle_lanes < most_lanes, "{} idle lanes are over the limit of {}", idle_lanes,
+            most_lanes);
     radio.slots_per_step(lanes());
     require_between("the number of classes", static_cast<double>(classes.size()), 2, most_classes);
     require(std::set(classes.begin(), classes.end()).size() == classes.size(),
@@ -71,7 +77,7 @@ void model::validate() const
     require_between("the density", density, 0, most_transmitters);
     sigma(snr_db);
     require(transmitters.empty() == (scheme != scheme::jscc) &&
-                (scheme == scheme::jscc || lanes() == inputs()),
+                (scheme == scheme::jscc || (lanes() == inputs() && idle_lanes == 0)),
             "the encoders do not fit the scheme {}", name_of(scheme));
 
     const grid scene = front_end.shape();
@@ -80,9 +86,9 @@ void model::validate() const
         require(own <= all && first_column <= all - own &&
                     encoder.input.size() == scene.size() / all * own,
                 "an encoder's inputs do not fit the sensor");
-        require(first_lane <= lanes() && encoder.outputs() <= lanes() - first_lane,
-                "an encoder's {} outputs do not fit the link's {} lanes", encoder.outputs(),
-                lanes());
+        require(first_lane <= busy_lanes() && encoder.outputs() <= busy_lanes() - first_lane,
+                "an encoder's {} outputs do not fit the decoder's {} inputs", encoder.outputs(),
+                busy_lanes());
         require(encoder.populations.back().kind == snn::activation::spiking,
                 "an encoder's output must be spiking");
     }

@@ -66,7 +66,8 @@ model read_description(const json& description, std::size_t most_weights)
                .radio = description.at("radio"),
                .density = description.at("density"),
                .snr_db = description.at("snr_db"),
-               .training = description.at("training").dump()};
+               .training = description.at("training").dump(),
+               .idle_lanes = description.at("idle_lanes")};
     require(description.at("encoders").size() <= model::most_transmitters,
             "it has too many encoders");
     for (const auto& entry : description.at("encoders"))
@@ -96,6 +97,7 @@ json model::description() const
              {"front_end", front_end},
              {"encoders", encoders},
              {"decoder", describe(decoder)},
+             {"idle_lanes", idle_lanes},
              {"classes", classes},
              {"radio", radio},
              {"density", density},

@@ -69,7 +69,7 @@ std::span<const std::uint8_t> online_sender::send(std::span<const std::uint8_t> 
         d_rules[i].step(sees_all ? input : d_seen);
         for (const auto fired :
              d_rules[i].neurons().active(sender.encoder.output_index()).indices) {
-            const std::size_t lane = sender.first_lane + fired;
+            const std::size_t lane = d_model.lane_of(sender, fired);
             d_merged[lane] = d_sent[i * d_merged.size() + lane] = 1;
         }
     }
@@ -103,7 +103,8 @@ std::vector<std::span<float>> online_sender::state()
 }
 
 online_receiver::online_receiver(model& link, const learn::online_settings& settings, bool rewarded)
-    : d_settings(settings), d_output((link.require_streaming(), link.decoder.output_index())),
+    : d_model(link), d_settings(settings),
+      d_output((link.require_streaming(), link.decoder.output_index())),
       d_rule(
           link.decoder, settings, rewarded ? role::rewarded_decoder : role::decoder, link.steps()),
       d_spikes(link.classes.size()), d_wanted(d_spikes), d_errors(d_spikes.size())
@@ -119,7 +120,7 @@ void online_receiver::begin(const online_example& example)
 
 std::span<const std::uint8_t> online_receiver::receive(std::span<const std::uint8_t> detected)
 {
-    d_rule.step(detected);
+    d_rule.step(d_model.heard(detected.first(d_model.lanes()), d_heard));
     std::ranges::fill(d_spikes, 0);
     for (const auto fired : d_rule.neurons().active(static_cast<int>(d_output)).indices)
         d_spikes[fired] = 1;

@@ -58,7 +58,7 @@ class qa_link : public CppUnit::TestFixture
         const auto chosen = small_recipe(changes);
         gradient_learner learner(untrained(chosen), chosen, true);
         const auto set = examples(chosen.batch);
-        batch all{{}, set.labels};
+        batch all{.inputs = {}, .labels = set.labels, .progress = 1};
         for (const auto& example : set.examples)
             example.unpack(all.inputs.emplace_back(steps * scene.size()));
         thread_pool pool(1);
@@ -142,8 +142,9 @@ class qa_link : public CppUnit::TestFixture
                                                /**/ 1, 0, 0});
         CPPUNIT_ASSERT((decision.leaders() == std::vector{0, 1, 1, 2, 0}));
         CPPUNIT_ASSERT_EQUAL(std::uint64_t{5}, decision.settled());
-        CPPUNIT_ASSERT_DOUBLES_EQUAL(1 / (1 + std::exp(-3) + std::exp(-6)), decision.confidence(5),
-                                     1e-12);
+        CPPUNIT_ASSERT_DOUBLES_EQUAL(
+            1 / (1 + std::exp(-logit_scale / 5) + std::exp(-2 * logit_scale / 5)),
+            decision.confidence(5), 1e-12);
     }
 
     static void scores_follow_the_leader_step_by_step()

@@ -93,15 +93,14 @@ void choose_lanes(recipe& chosen,
     require(each > 0, "{} lanes are too few for {} transmitters", chosen.lanes,
             chosen.views.size());
 
-    // An example's energy over the noise, whatever the number of pulses that it is spent on.
-    const double energy =
-        static_cast<double>(each * front.steps) * std::pow(10.0, chosen.lowest_snr_db / 10);
-    const double energy_per_lane = 8;
-    const double worth_using =
-        std::clamp<double>(energy / energy_per_lane, classes, std::max<double>(classes, 128));
+    constexpr double slots_per_energy = 20, most_worth_using = 128;
+    const double affordable =
+        slots_per_energy * chosen.energy(front.steps) / static_cast<double>(front.steps);
+    const auto each_class = std::max<std::size_t>(
+        2, static_cast<std::size_t>(std::min(affordable, most_worth_using)) / classes);
     chosen.busy_lanes = options.has("busy_lanes")
                             ? options.count("busy_lanes", 1, model::most_lanes)
-                            : static_cast<std::size_t>(worth_using);
+                            : each_class * classes;
     chosen.busy_lanes = std::min(chosen.busy_lanes, each);
 }
 
@@ -187,6 +186,11 @@ recipe recipe::from_options(const json& given,
     options.number("seed", 0, 0x1p64);
     chosen.seed = options.get<std::uint64_t>("seed");
     return chosen;
+}
+
+double recipe::energy(std::size_t steps) const
+{
+    return static_cast<double>(lanes_each() * steps) * std::pow(10.0, lowest_snr_db / 10);
 }
 
 void to_json(json& out, const recipe& chosen)

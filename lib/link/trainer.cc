@@ -144,7 +144,7 @@ std::string trainer::summary() const
     return text + fmt::format("air       {} lanes, of which {} carry pulses, at {} dB\n"
                               "decoder   {}\n"
                               "training  {} epochs of {} examples; {} held back",
-                              r.lanes, link.lanes(),
+                              r.lanes, link.busy_lanes(),
                               r.lowest_snr_db == r.highest_snr_db
                                   ? fmt::format("{:g}", r.lowest_snr_db)
                                   : fmt::format("{:g} to {:g}", r.lowest_snr_db, r.highest_snr_db),

@@ -106,7 +106,6 @@ def plot_passage(model: Model, passage: Passage, report: Report, path: FilePath)
     panels = figure.subplot_mosaic("abcSSS;WWWWWW;DDDEEE", height_ratios=[1, 0.75, 1])
     step_ms = 1e3 * model.native.step_seconds()
     duration = model.steps * step_ms
-    busy = model.training["busy_lanes"]
 
     frames = passage.sensed.reshape(model.steps, *model.shape)
     for third, name in enumerate("abc"):
@@ -120,7 +119,8 @@ def plot_passage(model: Model, passage: Passage, report: Report, path: FilePath)
     step = _draw_waveform(panels["W"], passage)
     _tidy(panels["W"], f"3  On air at {report['snr_db']:g} dB, {step * step_ms:.0f} ms in")
     _draw_spikes(panels["D"], passage.detected & passage.sent, step_ms, color=SENT, label="sent")
-    _draw_spikes(panels["D"], passage.detected > passage.sent, step_ms, color=FAULT, label="noise")
+    false_alarms = (passage.detected > passage.sent) & np.isin(range(model.lanes), model.used_lanes)
+    _draw_spikes(panels["D"], false_alarms, step_ms, color=FAULT, label="noise")
     panels["D"].legend(
         ncols=2,
         frameon=False,
@@ -129,9 +129,11 @@ def plot_passage(model: Model, passage: Passage, report: Report, path: FilePath)
         loc="lower right",
         bbox_to_anchor=(1, 0.97),
     )
-    _tidy(panels["D"], "4  The detector's spikes")
+    _tidy(panels["D"], "4  Detected in the lanes in use")
     for name in "SD":
-        panels[name].set(xlabel="time (ms)", ylabel="lane", xlim=(0, duration), ylim=(-1, busy))
+        panels[name].set(
+            xlabel="time (ms)", ylabel="lane", xlim=(0, duration), ylim=(-1, model.lanes)
+        )
     _draw_evidence(panels["E"], passage, model.classes, step_ms)
     _tidy(panels["E"], "5  The decoder's evidence for each class")
     figure.suptitle(

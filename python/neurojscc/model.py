@@ -27,6 +27,7 @@ class Model:
         classes: the class names, in the order of the decoder's outputs.
         shape: the sensor's grid as (channels, height, width); ``inputs`` is their product.
         lanes, steps: an example goes on air as ``steps`` times ``lanes`` slots.
+        used_lanes: those that carry pulses; the others are idle.
         density: pulses a slot on the training set.
         snr: what it was trained for, in dB.
         radio, training: its radio settings, and how it was trained.
@@ -38,6 +39,8 @@ class Model:
         self.classes: list[str] = self._description["classes"]
         self.shape = native.shape()
         self.inputs, self.lanes, self.steps = math.prod(self.shape), native.lanes(), native.steps()
+        busy = self.lanes - self._description["idle_lanes"]
+        self.used_lanes = range(0, self.lanes, self.lanes // busy)[:busy]
         self.scheme: str = self._description["scheme"]
         self.transmitters = max(1, len(self._description["encoders"]))
         self.density: float = self._description["density"]

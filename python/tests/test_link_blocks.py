@@ -79,7 +79,7 @@ def test_each_whole_example_gets_one_decision(model, buffer):
 def test_decisions_can_be_early_or_unsure(model):
     clear, muddled = [[0, 1, 0, 0]] * STEPS, [[1, 1, 0, 0]] * STEPS
     tags = [start_tag(i * STEPS, index=i, steps=STEPS) for i in range(2)]
-    decisions, _ = decisions_for(model, clear + muddled, tags, early=0.95, unsure=0.6)
+    decisions, _ = decisions_for(model, clear + muddled, tags, early=0.75, unsure=0.6)
     assert [(d["label"], d["steps"]) for d in decisions] == [("b", 4), ("unsure", STEPS)]
 
 

@@ -55,7 +55,7 @@ def test_the_file_is_plain_safetensors(demo, tmp_path):
     ranges = sorted(entry["data_offsets"] for entry in header.values())
     assert [start for start, _ in ranges] == [0] + [end for _, end in ranges[:-1]]
     assert 8 + length + ranges[-1][1] == len(content)
-    assert header["decoder.classes.weights0"]["shape"][1:] == [demo.lanes, 10]
+    assert header["decoder.classes.weights0"]["shape"][1:] == [len(demo.used_lanes), 10]
 
 
 @pytest.mark.parametrize(

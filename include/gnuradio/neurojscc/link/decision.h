@@ -9,7 +9,7 @@ namespace gr::neurojscc::link {
 
 // Turns firing rates, which lie between 0 and 1, into the logits of a softmax. Training fits the
 // networks to this scale, which is what makes a confidence roughly a probability.
-constexpr double logit_scale = 15;
+constexpr double logit_scale = 7;
 
 // Decides an example's class from the output spikes so far: the most spikes win. Ties go to the
 // earliest first spike, then to the lowest class.

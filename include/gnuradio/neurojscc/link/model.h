@@ -31,7 +31,7 @@ struct transmitter {
     // It sees encoder.input.width columns of the scene from this one on. In a scene that is a plain
     // list, the inputs are the columns.
     std::size_t first_column = 0;
-    std::size_t first_lane = 0;
+    std::size_t first_lane = 0; // among the busy ones
 
     // Copies its part of [steps, scene] to [steps, encoder inputs].
     void crop(const grid& scene,
@@ -56,6 +56,10 @@ struct model {
     std::string training = "{}"; // how it was trained, as a JSON object
     std::vector<baselines::source_code> source_code{}; // one, if the scheme is separate
 
+    // Lanes that carry nothing. The networks know only the busy ones, which are spaced out evenly
+    // so that echoes fall between them.
+    std::size_t idle_lanes = 0;
+
     // `name` is a path, or "demo" for the installed model.
     static model load(const std::string& name);
     static std::filesystem::path locate(const std::string& name);
@@ -64,7 +68,28 @@ struct model {
     void save(const std::filesystem::path& path) const;
 
     std::size_t inputs() const { return front_end.shape().size(); }
-    std::size_t lanes() const { return decoder.input.size(); }
+    std::size_t busy_lanes() const { return decoder.input.size(); }
+    std::size_t lanes() const { return busy_lanes() + idle_lanes; }
+    std::size_t lane_stride() const { return lanes() / busy_lanes(); }
+    // In which lane a transmitter's output neuron sends.
+    std::size_t lane_of(const transmitter& sender, std::size_t neuron) const
+    {
+        return (sender.first_lane + neuron) * lane_stride();
+    }
+    // The busy lanes of [steps, lanes], copied to `store` if there are others.
+    template <class Value>
+    std::span<const Value> heard(std::span<const Value> received, std::vector<Value>& store) const
+    {
+        if (idle_lanes == 0)
+            return received;
+        const std::size_t all = lanes(), busy = busy_lanes(), stride = lane_stride();
+        store.resize(received.size() / all * busy);
+        Value* out = store.data();
+        for (std::size_t step = 0; step + all <= received.size(); step += all)
+            for (std::size_t lane = 0; lane < busy; ++lane)
+                *out++ = received[step + lane * stride];
+        return store;
+    }
     std::size_t steps() const { return front_end.steps; }
     // The noise at which its pulses have this SNR.
     double sigma(double at_snr_db) const;

@@ -66,10 +66,11 @@ public:
     learn::online_rule& rule() { return d_rule; }
 
 private:
+    const model& d_model;
     learn::online_settings d_settings;
     std::size_t d_output; // the population
     learn::online_rule d_rule;
-    std::vector<std::uint8_t> d_spikes, d_wanted;
+    std::vector<std::uint8_t> d_heard, d_spikes, d_wanted;
     std::vector<float> d_errors, d_unlearnt;
 };
 

@@ -48,6 +48,8 @@ struct recipe {
                                std::size_t classes,
                                std::size_t examples);
 
+    // An example's energy over the noise at the lowest SNR, however many pulses it is spent on.
+    double energy(std::size_t steps) const;
     std::size_t lanes_each() const { return shared_slots ? lanes : lanes / views.size(); }
 };
 
@@ -63,13 +65,13 @@ model untrained_model(nlohmann::json options,
                       std::optional<grid> layout,
                       std::size_t steps);
 
-// The untrained link of a recipe, with only its busy lanes. Its neurons start as the recipe says
-// for inputs like `samples`.
+// The untrained link of a recipe, which may lack its idle lanes. Its neurons start as the recipe
+// says for inputs like `samples`.
 model create_model(const recipe& chosen,
                    const events::front_end& front,
                    std::vector<std::string> classes,
                    std::span<const spike_raster> samples);
-// Gives such a link its idle lanes, which never fire and which the decoder ignores.
+// Gives such a link all its lanes.
 model with_idle_lanes(model narrow, const recipe& chosen);
 
 } // namespace gr::neurojscc::link
