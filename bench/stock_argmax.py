@@ -47,6 +47,8 @@ def rows(path, seconds):
             yield {"work": work, "spike_max": ours[i], "argmax": peer[i], "limit": limit}
 
 
+# On one core, so that the figures do not depend on where the threads happen to run.
+os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 os.environ["GR_CONF_PERFCOUNTERS_ON"] = "True"
 with tempfile.NamedTemporaryFile() as file:
     np.random.default_rng(1).standard_normal(1 << 18, np.float32).tofile(file.name)

@@ -195,8 +195,10 @@ sort_circuit::run(items values, std::span<std::int32_t> order, void* picked, sim
         return spent;
     };
 
+    // Counting takes a pass for each byte of the values, so it pays sooner for narrow ones.
+    const std::size_t longest_by_pairs = std::min(most_ranked_by_pairs, 56 * size_of(values.type));
     report spent;
-    if (!simulated && d_length > most_ranked_by_pairs) {
+    if (!simulated && d_length > longest_by_pairs) {
         for (std::size_t row = 0; row < rows; ++row)
             spent +=
                 counting_sort(d_code, values.row(row, d_length), order_of(row), picked_of(row));

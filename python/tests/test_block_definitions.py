@@ -16,7 +16,9 @@ HEADERS = {
     if (found := re.search(r"static sptr\s+make\((.*?)\);", path.read_text(), re.DOTALL))
 }
 DEFINITIONS = {
-    path.name.removeprefix("neurojscc_").removesuffix(".block.yml"): yaml.safe_load(path.read_text())
+    path.name.removeprefix("neurojscc_").removesuffix(".block.yml"): yaml.safe_load(
+        path.read_text()
+    )
     for path in (ROOT / "grc").glob("*.yml")
 }
 VIEWS = [name for name in DEFINITIONS if name.endswith("_view")]
