@@ -35,7 +35,7 @@ if(NOT NEUROJSCC_SANITIZE)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/gr-neurojscc)
     add_custom_command(OUTPUT ${demo_model}
         COMMAND ${CMAKE_COMMAND} -E env --modify PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}
-            ${PYTHON_EXECUTABLE} -m gnuradio.neurojscc train --data synthetic --epochs 12 --quiet
+            ${PYTHON_EXECUTABLE} -m gnuradio.neurojscc train --data synthetic --epochs 5 --quiet
             --out ${demo_model}
         DEPENDS ${PROJECT_SOURCE_DIR}/lib/link/presets.cc ${PROJECT_SOURCE_DIR}/lib/link/model_file.cc
         COMMENT "Training the demo model")

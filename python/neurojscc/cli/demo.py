@@ -17,7 +17,7 @@ from ..model import Model
 from ..training import train
 from . import Report, link_report, options
 
-EPOCHS = 10
+EPOCHS = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
