@@ -19,11 +19,6 @@ parameters:
   dtype: int
   default: '1'
   hide: part
-- id: rows
-  label: Lanes shown (0 = those in use)
-  dtype: int
-  default: '0'
-  hide: part
 - id: gui_hint
   label: GUI Hint
   dtype: gui_hint
@@ -36,18 +31,18 @@ inputs:
 
 asserts:
 - ${ every >= 1 }
-- ${ rows >= 0 }
 
 templates:
   imports: |-
     from gnuradio import neurojscc
     import gnuradio.neurojscc.views
   make: |-
-    neurojscc.views.raster_view(model=${model}, title=${title}, every=${every}, rows=${rows})
+    neurojscc.views.raster_view(model=${model}, title=${title}, every=${every})
     ${gui_hint() % ('self.%s.widget' % id)}
 
 documentation: |-
-  A dot for each spike that an encoder sends or a detector finds, by lane and step.
+  A dot for each spike that an encoder sends or a detector finds, by lane and step. Lanes that
+  the model leaves idle are not drawn.
 
   Views draw whole examples. Give them all the same "Show one example in", and they show the same
   one.

@@ -123,23 +123,23 @@ class sensor_view(_ExampleView):
 
 
 class raster_view(_ExampleView):
-    """A dot for each spike on a model's lanes. ``rows`` of 0 shows the lanes that it uses."""
+    """A dot for each spike on the lanes that a model uses."""
 
     def __init__(
-        self, model: Model | FilePath = "demo", title: str = "Spikes", every: int = 1, rows: int = 0
+        self, model: Model | FilePath = "demo", title: str = "Spikes", every: int = 1
     ) -> None:
         model = as_model(model)
         super().__init__(model, np.uint8, model.lanes, title, every)
-        busy = model.training.get("busy_lanes", 0) if model.transmitters == 1 else 0
-        self._rows = min(rows or busy or model.lanes, model.lanes)
         self._dots = pyqtgraph.ScatterPlotItem(size=3, symbol="s", pen=None, brush=SENT)
         self.widget.addItem(self._dots)
         self._label_axes("lane")
 
     def _draw(self, example: NDArray[Any], label: str | None) -> str:
-        self._dots.setData(*np.nonzero(example[:, : self._rows]))
-        self.widget.setRange(xRange=(0, len(example)), yRange=(0, self._rows), padding=0.02)
-        return f"{np.count_nonzero(example[:, : self._rows])} spikes"
+        lanes = np.asarray(self.model.used_lanes)
+        steps, rows = np.nonzero(example[:, lanes])
+        self._dots.setData(steps, lanes[rows])
+        self.widget.setRange(xRange=(0, len(example)), yRange=(0, lanes.max()), padding=0.02)
+        return f"{len(steps)} spikes"
 
 
 class evidence_view(_ExampleView):
