@@ -36,7 +36,7 @@ if(NOT NEUROJSCC_SANITIZE)
     add_custom_command(OUTPUT ${demo_model}
         COMMAND ${CMAKE_COMMAND} -E env --modify PYTHONPATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}
             ${PYTHON_EXECUTABLE} -m gnuradio.neurojscc train --data synthetic --epochs 5 --quiet
-            --out ${demo_model}
+            --out ${demo_model} >/dev/null
         DEPENDS ${PROJECT_SOURCE_DIR}/lib/link/presets.cc ${PROJECT_SOURCE_DIR}/lib/link/model_file.cc
         COMMENT "Training the demo model")
     add_custom_target(demo_model ALL DEPENDS ${demo_model})
