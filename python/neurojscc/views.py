@@ -151,15 +151,14 @@ class evidence_view(_ExampleView):
         model = as_model(model)
         super().__init__(model, np.float32, len(model.classes), title, every)
         self._curves = [self.widget.plot() for _ in model.classes]
-        self._label_axes("spikes a step")
-        self.widget.getAxis("left").enableAutoSIPrefix(False)
+        self._label_axes("output spikes")
 
     def _draw(self, example: NDArray[Any], label: str | None) -> str:
-        leader = int(example[-1].argmax())
+        steps, leader = len(example), int(example[-1].argmax())
         for number, curve in enumerate(self._curves):
             colour, width = (SENT, 3) if number == leader else (MUTED, 1)
-            curve.setData(example[:, number], pen=pyqtgraph.mkPen(colour, width=width))
-        self.widget.setRange(xRange=(0, len(example)), yRange=(0, 1), padding=0.02)
+            curve.setData(example[:, number] * steps, pen=pyqtgraph.mkPen(colour, width=width))
+        self.widget.setRange(xRange=(0, steps), yRange=(0, steps), padding=0.02)
         return f"most for “{self.model.classes[leader]}”" if example.any() else "none"
 
 
