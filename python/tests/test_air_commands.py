@@ -2,7 +2,6 @@
 """tx, rx and score, through files, sockets and the mock USRP."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
