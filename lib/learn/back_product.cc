@@ -3,6 +3,8 @@
 
 #include <gnuradio/neurojscc/core/aligned.h>
 
+#include "learn/elementwise.h"
+
 #include <dnnl.hpp>
 #include <omp.h>
 
@@ -32,10 +34,16 @@ const dnnl::engine& processor()
     return engine;
 }
 
-bool has_bfloat16()
+type fastest_type(back_product::accuracy least)
 {
-    constexpr auto wanted = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_bf16);
-    return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+    const auto has = [](dnnl::cpu_isa instructions) {
+        const auto wanted = static_cast<unsigned>(instructions);
+        return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+    };
+    if (least == back_product::accuracy::int8 && has(dnnl::cpu_isa::avx512_core_vnni))
+        return type::s8;
+    return least != back_product::accuracy::f32 && has(dnnl::cpu_isa::avx512_core_bf16) ? type::bf16
+                                                                                        : type::f32;
 }
 
 memory::desc matrix(std::size_t rows,
@@ -66,13 +74,17 @@ struct back_product::primitives {
     memory weights;
     dnnl::inner_product_forward product;
     dnnl::reorder round_input, pack_weights;
+    aligned_vector<float> units; // of each row of integer weights; empty for other types
+
+    void multiply(const float* from, float* to) const;
 };
 
 back_product::back_product(const config& setup) : d_primitives(std::make_unique<primitives>())
 {
     const single_threaded guard;
-    const type values = !setup.exact && has_bfloat16() ? type::bf16 : type::f32;
+    const type values = fastest_type(setup.least);
     auto& own = *d_primitives;
+    own.units.resize(values == type::s8 ? setup.out_width : 0);
     own.setup = setup;
     own.in = matrix(setup.batch, setup.in_width, type::f32);
     own.operand = matrix(setup.batch, setup.in_width, values);
@@ -82,7 +94,7 @@ back_product::back_product(const config& setup) : d_primitives(std::make_unique<
     dnnl::primitive_attr attributes;
     attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
     dnnl::post_ops after;
-    if (setup.accumulate)
+    if (setup.accumulate && own.units.empty())
         after.append_sum();
     attributes.set_post_ops(after);
     const auto any_layout =
@@ -111,33 +123,57 @@ void back_product::pack(const float* weights)
     auto& own = *d_primitives;
     const auto& setup = own.setup;
     thread_local aligned_vector<float> widened;
-    if (setup.rows != setup.out_width || setup.columns != setup.in_width) {
+    if (setup.rows != setup.out_width || setup.columns != setup.in_width || !own.units.empty()) {
         widened.assign(setup.out_width * setup.in_width, 0);
-        for (std::size_t row = 0; row < setup.rows; ++row)
-            std::copy_n(weights + row * setup.columns, setup.columns,
-                        &widened[row * setup.in_width]);
+        for (std::size_t row = 0; row < setup.rows; ++row) {
+            const std::span given(weights + row * setup.columns, setup.columns);
+            if (own.units.empty())
+                std::ranges::copy(given, &widened[row * setup.in_width]);
+            else
+                own.units[row] = scale_to_bytes(given, &widened[row * setup.in_width]);
+        }
         weights = widened.data();
     }
     memory plain(own.plain_weights, processor(), const_cast<float*>(weights));
     own.pack_weights.execute(dnnl::stream(processor()), plain, own.weights);
 }
 
-void back_product::apply(const float* in, float* out) const
+void back_product::primitives::multiply(const float* from, float* to) const
 {
     const single_threaded guard;
-    const auto& own = *d_primitives;
     thread_local const dnnl::stream queue(processor());
-    thread_local aligned_vector<std::byte> rounded, workspace;
-    memory given(own.in, processor(), const_cast<float*>(in));
-    memory operand = given;
-    if (own.operand != own.in) {
-        operand = scratch(own.operand, rounded);
-        own.round_input.execute(queue, given, operand);
+    thread_local aligned_vector<std::byte> rounded, spare;
+    memory given(in, processor(), const_cast<float*>(from));
+    memory source = given;
+    if (operand != in) {
+        source = scratch(operand, rounded);
+        round_input.execute(queue, given, source);
     }
-    own.product.execute(queue, {{DNNL_ARG_SRC, operand},
-                                {DNNL_ARG_WEIGHTS, own.weights},
-                                {DNNL_ARG_DST, memory(own.out, processor(), out)},
-                                {DNNL_ARG_SCRATCHPAD, scratch(own.workspace, workspace)}});
+    product.execute(queue, {{DNNL_ARG_SRC, source},
+                            {DNNL_ARG_WEIGHTS, weights},
+                            {DNNL_ARG_DST, memory(out, processor(), to)},
+                            {DNNL_ARG_SCRATCHPAD, scratch(workspace, spare)}});
+}
+
+void back_product::apply(const float* in, float* out) const
+{
+    const auto& own = *d_primitives;
+    if (own.units.empty()) {
+        own.multiply(in, out);
+        return;
+    }
+    const std::size_t batch = own.setup.batch, wide_in = own.setup.in_width,
+                      wide_out = own.setup.out_width;
+    thread_local aligned_vector<float> scaled, sums, units;
+    scaled.resize(std::max(scaled.size(), batch * wide_in));
+    sums.resize(std::max(sums.size(), batch * wide_out));
+    units.resize(batch);
+    for (std::size_t m = 0; m < batch; ++m)
+        units[m] = scale_to_bytes({in + m * wide_in, wide_in}, &scaled[m * wide_in]);
+    own.multiply(scaled.data(), sums.data());
+    for (std::size_t m = 0; m < batch; ++m)
+        multiply_add({out + m * wide_out, wide_out}, &sums[m * wide_out], own.units.data(),
+                     units[m]);
 }
 
 } // namespace gr::neurojscc::learn

@@ -11,12 +11,15 @@ namespace gr::neurojscc::learn {
 class back_product
 {
 public:
+    // The least that will do. The processor may have only something more exact that is fast.
+    enum class accuracy { f32, bfloat16, int8 };
+
     struct config {
         std::size_t batch;
         std::size_t rows, columns;       // of the weights
         std::size_t out_width, in_width; // at least rows and columns
         bool accumulate;                 // adds to `out` rather than replacing it
-        bool exact;                      // f32 even where bfloat16 is faster
+        accuracy least;                  // int8 needs `accumulate`, and widths that are padded
     };
 
     explicit back_product(const config& setup);

@@ -29,12 +29,26 @@ void multiply_kernel(std::span<float> values, const float* factors)
         hn::StoreU(hn::Mul(load(&values[i]), load(factors + i)), floats, &values[i]);
 }
 
-void multiply_add_kernel(std::span<float> sums, const float* a, const float* b)
+float scale_kernel(std::span<const float> row, float* out)
+{
+    const auto at = [&](std::size_t i) HWY_ATTR {
+        return hn::IfThenElseZero(hn::FirstN(floats, row.size() - i), load(&row[i]));
+    };
+    auto largest = all(1e-30f);
+    for (std::size_t i = 0; i < row.size(); i += lanes)
+        largest = hn::Max(largest, hn::Abs(at(i)));
+    const float unit = hn::GetLane(hn::MaxOfLanes(floats, largest)) / 127;
+    for (std::size_t i = 0; i < row.size(); i += lanes)
+        hn::StoreU(hn::Mul(at(i), all(1 / unit)), floats, out + i);
+    return unit;
+}
+
+void multiply_add_kernel(std::span<float> sums, const float* a, const float* b, float gain)
 {
     for (std::size_t i = 0; i < sums.size(); i += lanes) {
         const auto product = hn::IfThenElseZero(hn::FirstN(floats, sums.size() - i),
                                                 hn::Mul(load(a + i), load(b + i)));
-        hn::StoreU(hn::Add(load(&sums[i]), product), floats, &sums[i]);
+        hn::StoreU(hn::MulAdd(product, all(gain), load(&sums[i])), floats, &sums[i]);
     }
 }
 
@@ -79,6 +93,7 @@ namespace gr::neurojscc::learn {
 
 HWY_EXPORT(slopes_kernel);
 HWY_EXPORT(multiply_kernel);
+HWY_EXPORT(scale_kernel);
 HWY_EXPORT(multiply_add_kernel);
 HWY_EXPORT(squares_kernel);
 HWY_EXPORT(adam_kernel);
@@ -93,9 +108,14 @@ void multiply(std::span<float> values, const float* factors)
     HWY_DYNAMIC_DISPATCH(multiply_kernel)(values, factors);
 }
 
-void multiply_add(std::span<float> sums, const float* a, const float* b)
+float scale_to_bytes(std::span<const float> row, float* out)
 {
-    HWY_DYNAMIC_DISPATCH(multiply_add_kernel)(sums, a, b);
+    return HWY_DYNAMIC_DISPATCH(scale_kernel)(row, out);
+}
+
+void multiply_add(std::span<float> sums, const float* a, const float* b, float gain)
+{
+    HWY_DYNAMIC_DISPATCH(multiply_add_kernel)(sums, a, b, gain);
 }
 
 double sum_of_squares(std::span<const float> values)

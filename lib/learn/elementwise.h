@@ -11,8 +11,12 @@ namespace gr::neurojscc::learn {
 void sigmoid_slopes(std::span<const float> p, float* out);
 // values *= factors.
 void multiply(std::span<float> values, const float* factors);
-// sums += a * b.
-void multiply_add(std::span<float> sums, const float* a, const float* b);
+
+// Scales a row so that its largest magnitude is 127, and returns the factor that undoes that. The
+// rest of the last vector of `out` becomes zero.
+float scale_to_bytes(std::span<const float> row, float* out);
+// sums += gain * a * b.
+void multiply_add(std::span<float> sums, const float* a, const float* b, float gain = 1);
 double sum_of_squares(std::span<const float> values);
 
 struct adam_step {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include <gnuradio/neurojscc/learn/tape.h>
 
+#include "learn/back_product.h"
 #include "testing/gradients.h"
 #include "testing/networks.h"
 #include "testing/testing.h"
@@ -14,6 +15,8 @@ class qa_tape : public CppUnit::TestFixture
     CPPUNIT_TEST(gradients_match_finite_differences_in_a_tangled_graph);
     CPPUNIT_TEST(gradients_match_finite_differences_with_real_values);
     CPPUNIT_TEST(threads_do_not_change_the_gradient);
+    CPPUNIT_TEST(strips_of_a_wide_layer_have_the_right_gradient);
+    CPPUNIT_TEST(rounded_products_stay_near_the_exact_one);
     CPPUNIT_TEST(a_batch_that_cannot_fit_is_refused);
     CPPUNIT_TEST_SUITE_END();
 
@@ -108,6 +111,40 @@ class qa_tape : public CppUnit::TestFixture
             return all;
         };
         CPPUNIT_ASSERT(gradient_with(1) == gradient_with(3));
+    }
+
+    static void strips_of_a_wide_layer_have_the_right_gradient()
+    {
+        experiment trial{
+            .net = random_network(R"([{"neurons": 5501, "from": [{"delay": 1}]}])", sensor, 1),
+            .relaxed = true,
+            .pool = thread_pool(2)};
+        trial.differentiate();
+        assert_gradient(trial.net, trial.gradient, [&] { return trial.loss(); });
+    }
+
+    static void rounded_products_stay_near_the_exact_one()
+    {
+        constexpr std::size_t batch = 5, rows = 41, columns = 70, out_width = 48, in_width = 80;
+        random_stream draws{random_key(1)};
+        aligned_vector<float> weights(rows * columns), in(batch * in_width);
+        std::ranges::generate(weights, [&] { return draws.normal(); });
+        std::ranges::generate(in, [&] { return 1e-6 * draws.normal(); });
+        using enum back_product::accuracy;
+        for (const auto least : {f32, bfloat16, int8}) {
+            back_product product({batch, rows, columns, out_width, in_width, true, least});
+            product.pack(weights.data());
+            aligned_vector<float> out(batch * out_width, 1e-5f);
+            product.apply(in.data(), out.data());
+            for (std::size_t i = 0; i < batch * rows; ++i) {
+                const float* row = &weights[i % rows * columns];
+                const double exact =
+                    std::inner_product(row, row + columns, &in[i / rows * in_width], 1e-5);
+                // The products spread by 8e-6.
+                CPPUNIT_ASSERT_DOUBLES_EQUAL(exact, out[i / rows * out_width + i % rows],
+                                             least == f32 ? 1e-10 : 3e-7);
+            }
+        }
     }
 
     static void a_batch_that_cannot_fit_is_refused()

@@ -55,13 +55,18 @@ return_path make_path(const tape::config& setup,
     return_path path{in_cycle, {}, {}};
     if (link.source == projection::input && !setup.input_gradient)
         return path;
+    using accuracy = back_product::accuracy;
+    const bool in_bytes = setup.weights == snn::precision::int8 && !link.window;
+    const auto least = setup.relaxed ? accuracy::f32
+                       : in_bytes    ? accuracy::int8
+                                     : accuracy::bfloat16;
     for (std::size_t k = 0; k < group.filters.size(); ++k)
         path.products.emplace_back(
             link.window ? back_product::config{group.shape.pixels(), link.rows, link.columns,
-                                               link.rows, link.columns, k > 0, setup.relaxed}
+                                               link.rows, link.columns, k > 0, least}
                         : back_product::config{chunk_size * (in_cycle ? 1 : setup.steps), link.rows,
                                                link.columns, padded(link.rows),
-                                               padded(link.columns), true, setup.relaxed});
+                                               padded(link.columns), true, least});
     if (link.window)
         for (const auto& [row, target] : wires.links)
             path.patch_offsets.push_back(

@@ -8,6 +8,8 @@
 namespace gr::neurojscc::learn {
 using snn::projection;
 
+constexpr std::size_t rows_ahead = 24; // that are prefetched
+
 static std::vector<tape::range> pieces(std::size_t count, std::size_t longest)
 {
     std::vector<tape::range> all;
@@ -115,14 +117,27 @@ void tape::record::sum_dense_gradient(
         const auto& target = trace(chunk, index);
         const float* currents =
             &target.current_gradient[filter][row(link.delay, 0) * target.width + columns.first];
+        // Spikes would fetch a narrow strip from memory a line at a time; a copy streams it.
+        const std::size_t width = columns.end - columns.first;
+        const std::size_t stride = width < link.columns ? snn::padded(width) : target.width;
+        if (width < link.columns) {
+            thread_local aligned_vector<float> strip;
+            strip.resize(std::max(strip.size(), all_rows.size() * stride));
+            for (const std::size_t r : all_rows) {
+                for (std::size_t i = 0; i < width && r + rows_ahead < all_rows.size(); i += 16)
+                    __builtin_prefetch(currents + (r + rows_ahead) * target.width + i);
+                std::copy_n(currents + r * target.width, width, &strip[r * stride]);
+            }
+            currents = strip.data();
+        }
         for (std::size_t neuron = rows.first; neuron < rows.end; ++neuron) {
             const std::span sum(sums + (filter * link.rows + neuron) * link.columns + columns.first,
-                                columns.end - columns.first);
+                                width);
             if (chunk == 0)
                 std::ranges::fill(sum, 0.0f);
             const auto spikes = trace(chunk, link.source).spikes_by_neuron[neuron];
             if (!spikes.indices.empty())
-                snn::add_rows(spikes, currents, target.width, sum);
+                snn::add_rows(spikes, currents, stride, sum);
         }
     }
 }
