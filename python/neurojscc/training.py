@@ -92,7 +92,10 @@ def _learn(
             outcomes.append(trainer.advance())
             bar.update()
             if checkpoint is not None and time.monotonic() - saved > CHECKPOINT_SECONDS:
-                trainer.save_checkpoint(checkpoint)
+                try:
+                    trainer.save_checkpoint(checkpoint)
+                except ValueError as error:  # stopping would lose more than going on can
+                    bar.write(f"{error}; training goes on without it", file=sys.stderr)
                 saved = time.monotonic()
             if (show or on_progress) and update * REPORTS // total > (
                 update - 1

@@ -3,12 +3,14 @@
 
 import argparse
 import json
+import tempfile
 import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from .. import _native
+from ..model import Model
 from ..training import Progress, train
 from . import Report, data_options, options
 
@@ -77,7 +79,7 @@ OPTIONS: dict[str, dict[str, dict[str, Any]]] = {
         "validation": {"type": float, "metavar": "SHARE", "help": "of the examples, held back"},
         "freeze_encoder": {"action": "store_true", "help": "a control: it keeps random weights"},
         "pulse_price": {"type": float, "metavar": "X", "help": "loss for each pulse; try 0.001"},
-        "operation_price": {"type": float, "metavar": "X", "help": "for a million; try 0.01"},
+        "operation_price": {"type": float, "metavar": "X", "help": "for a million; try 0.1"},
         "lateness_price": {"type": float, "metavar": "X", "help": "for deciding late; try 1"},
     },
 }
@@ -99,6 +101,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     data_options.add_reading(parser)
 
 
+def _save(model: Model, path: str) -> None:
+    try:
+        model.save(path)
+    except ValueError as error:
+        # A disk that filled up meanwhile must not cost the whole training.
+        with tempfile.NamedTemporaryFile(
+            prefix="neurojscc-", suffix=".safetensors", delete=False
+        ) as spare:
+            model.save(spare.name)
+        raise ValueError(f"{error}; the model is in {spare.name} instead") from None
+
+
 def run(args: argparse.Namespace) -> Report:
     options.refuse_overwriting(args.out, args.data, args.network or args.data)
     _native._check_writable(args.out)
@@ -116,7 +130,7 @@ def run(args: argparse.Namespace) -> Report:
         **{name: getattr(args, name) for group in OPTIONS.values() for name in group},
         **data_options.binning_keywords(args),
     )
-    model.save(args.out)
+    _save(model, args.out)
     checkpoint.unlink(missing_ok=True)
     return {
         **model.training,
