@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
-from .data import as_dataset
+from .data import Dataset, Pairs, as_dataset
 from .model import FilePath, Model, as_model
 
 Report = dict[str, Any]
@@ -20,7 +20,7 @@ WANTED_TRIALS, MOST_DRAWS = 2000, 10
 
 def evaluate(
     model: Model | FilePath,
-    data: object,
+    data: Dataset | FilePath | Pairs,
     snr: float | None = None,
     *,
     channel: Channel = "awgn",

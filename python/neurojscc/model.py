@@ -174,4 +174,4 @@ def _as_spikes(values: ArrayLike, width: int, what: str) -> Spikes:
 
 
 def _apply(to_batch: Callable[[Spikes], Spikes], spikes: Spikes) -> Spikes:
-    return to_batch(spikes) if spikes.ndim == 3 else to_batch(spikes[np.newaxis])[0]
+    return to_batch(spikes) if spikes.ndim == 3 else to_batch(spikes[np.newaxis]).squeeze(0)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from .data import as_dataset, binning_options
+from .data import Dataset, Pairs, as_dataset, binning_options
 from .model import FilePath, Model
 from .recipe import to_json
 
@@ -33,7 +33,7 @@ class Progress:
 
 
 def train(
-    data: object,
+    data: Dataset | FilePath | Pairs,
     *,
     classes: Sequence[object] | None = None,
     checkpoint: FilePath | None = None,
