@@ -23,8 +23,8 @@ void reseal(std::string& file)
     const std::uint64_t length =
         std::min(file.find_first_not_of(' ', last_entry + 3), file.size()) - 8;
     std::memcpy(file.data(), &length, sizeof length);
-    fmt::format_to(file.data() + checksum_at, "{:016x}",
-                   XXH3_64bits(file.data() + covered_from, file.size() - covered_from));
+    const auto checksum = XXH3_64bits(file.data() + covered_from, file.size() - covered_from);
+    file.replace(checksum_at, covered_from - checksum_at, fmt::format("{:016x}", checksum));
 }
 
 } // namespace

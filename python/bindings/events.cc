@@ -23,7 +23,11 @@ public:
             return;
         }
         const auto numpy = py::module_::import("numpy");
-        py::array array = numpy.attr("ascontiguousarray")(input);
+        py::array array =
+            py::isinstance<py::dict>(input)
+                ? numpy.attr("rec").attr("fromarrays")(py::list(input.attr("values")()),
+                                                       "names"_a = py::list(input.attr("keys")()))
+                : numpy.attr("ascontiguousarray")(input);
         if (array.dtype().has_fields()) { // a header cannot describe fields that are out of order
             py::list fields;
             for (const auto field : array.dtype().attr("names"))

@@ -92,6 +92,7 @@ def test_binning_follows_its_options(seed):
     np.add.at(counts, tuple(place[keep] for place in places), 1)
     assert np.array_equal(front_end.bin(events), counts >= need)
     assert np.array_equal(front_end.bin(random.permutation(events)), counts >= need)
+    assert np.array_equal(front_end.bin({name: events[name] for name in "pyxt"}), counts >= need)
 
 
 def test_denoising_drops_hot_pixels_and_lone_events():
