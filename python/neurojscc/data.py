@@ -133,6 +133,6 @@ class Dataset:
         return f"Dataset({self.native.name!r})"
 
 
-def as_dataset(data: Dataset | PathLike | Pairs) -> Dataset:
+def as_dataset(data: Any) -> Dataset:
     """Return a data set as it is, and make one of anything else."""
     return data if isinstance(data, Dataset) else Dataset(data)

@@ -48,7 +48,7 @@ def _where(columns: list[Any], keep: list[Any], kind: str) -> bytes:
 
 
 def _changes(values: Array) -> Array:
-    return np.diff(values, prepend=-1) != 0
+    return np.diff(values, prepend=-1).astype(bool)
 
 
 def nmnist(events: Array, size: Size) -> bytes:
@@ -103,7 +103,7 @@ def compress(data: bytes, method: str) -> bytes:
     call = library.LZ4F_compressFrame if method == "lz4" else library.ZSTD_compress
     sizes = ctypes.c_size_t(len(room)), ctypes.c_size_t(len(data))
     length = call(room, sizes[0], data, sizes[1], None if method == "lz4" else 1)
-    return bytes(room[:length])
+    return ctypes.string_at(room, length)
 
 
 def aedat4_header(size: Size, method: str) -> bytes:

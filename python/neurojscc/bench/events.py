@@ -36,7 +36,8 @@ def _numpy_dat(path: Path, count: int) -> Array:
 
 def _numpy_npz(path: Path, count: int) -> Array:
     with np.load(path) as archive:
-        return make_events(*(archive[name] for name in "txyp"))
+        columns = [archive[name] for name in "txyp"]
+    return make_events(*columns)
 
 
 PEERS: dict[str, tuple[str, Callable[[Path, int], Array]]] = {
