@@ -19,4 +19,4 @@ def model_in(variables: Mapping[str, Any]) -> Model:
         return models["model"]
     if len(models) > 1:
         raise ValueError(f"there are several models; write one of {', '.join(models)} here")
-    return next(iter(models.values()), None) or Model.load("demo")
+    return models.popitem()[1] if models else Model.load("demo")

@@ -117,6 +117,8 @@ class sensor_view(_ExampleView):
         first = int(np.convolve(example.sum(axis=1), np.ones(span), "valid").argmax())
         counts = example[first : first + span].sum(axis=0, dtype=int).reshape(self.model.shape)
         picture = counts[1] - counts[0] if len(counts) == 2 else counts.sum(axis=0)
+        if picture.size == 1:  # the inputs form no grid, so draw them against time
+            picture = example.T
         reach = max(1, np.abs(picture).max() * 0.6)
         self._image.setImage(picture, levels=(-reach, reach))
         return f"sees “{label}”" if label else f"{example.sum()} spikes"
@@ -181,7 +183,7 @@ class status_view(gr.basic_block):  # type: ignore[misc]
 
         self.shown: dict[str, str] = {}
         self.widget = QtWidgets.QLabel()
-        self.widget.setTextFormat(QtCore.Qt.RichText)
+        self.widget.setTextFormat(QtCore.Qt.TextFormat.RichText)
         self.widget.setStyleSheet(f"background: white; color: {INK}; padding: 6px")
         self.widget.setSizePolicy(QtWidgets.QSizePolicy.Ignored, QtWidgets.QSizePolicy.Fixed)
         self._redraw()
