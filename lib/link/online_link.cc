@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <utility>
 
 namespace gr::neurojscc::link {
@@ -32,6 +33,25 @@ learn::online_settings online_settings_of(const model& link, const std::string& 
         settings.update(training["online"]);
     settings.update(given);
     return settings;
+}
+
+void save_end(const model& learnt, link_end end, const std::filesystem::path& path)
+{
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
+    model merged = learnt;
+    if (std::filesystem::exists(path)) {
+        model saved = model::load(std::filesystem::absolute(path));
+        const double density = std::exchange(saved.density, learnt.density);
+        const bool is_same_link = saved.description() == learnt.description();
+        if (is_same_link && end == link_end::sender) {
+            merged.decoder = std::move(saved.decoder);
+        } else if (is_same_link) {
+            merged.transmitters = std::move(saved.transmitters);
+            merged.density = density;
+        }
+    }
+    merged.save(path);
 }
 
 online_sender::online_sender(model& link, const learn::online_settings& settings, bool frozen)

@@ -13,6 +13,7 @@ using namespace pybind11::literals;
 void bind_algorithms(py::module_& module);
 void bind_events(py::module_& module);
 void bind_link(py::module_& module);
+void bind_online(py::module_& module);
 void bind_radio(py::module_& module);
 
 using without_gil = py::call_guard<py::gil_scoped_release>;

@@ -14,4 +14,6 @@ PYBIND11_MODULE(_native, module)
     bind_algorithms(module);
 
     bind_link(module);
+
+    bind_online(module);
 }

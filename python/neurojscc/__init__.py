@@ -11,4 +11,5 @@ from .evaluation import evaluate as evaluate
 from .flowgraph import LinkFlowgraph as LinkFlowgraph
 from .model import Model as Model
 from .model import as_model as as_model
+from .online import OnlineLearner as OnlineLearner
 from .training import train as train

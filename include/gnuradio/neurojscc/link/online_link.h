@@ -13,6 +13,12 @@ namespace gr::neurojscc::link {
 // The settings that a model was trained with, if any, changed by a JSON object.
 learn::online_settings online_settings_of(const model& link, const std::string& changes);
 
+enum class link_end { sender, receiver };
+
+// Writes a model of which one end has learnt. If the file already holds a link of the same shape,
+// the other end is kept from there, so two ends that learn apart can share a file.
+void save_end(const model& learnt, link_end end, const std::filesystem::path& path);
+
 // Which example it is, for the random draws, and how fast to learn from it.
 struct online_example {
     std::uint64_t seed = 0, epoch = 0, index = 0;
