@@ -18,7 +18,7 @@ set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 # The build tree's package links to the sources, so an edit needs no rebuild.
 file(MAKE_DIRECTORY ${package})
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/neurojscc neurojscc/*.py)
-foreach(entry ${entries} algorithms cli bench)
+foreach(entry ${entries} algorithms cli bench sweep)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/neurojscc/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/bench ${package}/peers SYMBOLIC)

@@ -93,7 +93,7 @@ class qa_baselines : public CppUnit::TestFixture
     {
         const grid scene{1, 26, 26};
         constexpr std::size_t steps = 16, updates = 300;
-        const std::vector examples{random_spikes(20 * steps * scene.size(), 0.03f, 4)};
+        const std::array examples{random_spikes(20 * steps * scene.size(), 0.03f, 4)};
         source_code_learner learner(frame_plan(scene, 20 * steps, 20), random_key(1));
         thread_pool pool(1);
         for (std::size_t update = 0; update < updates; ++update)

@@ -36,7 +36,7 @@ void make_shallow(preset& chosen, scheme kind)
 {
     chosen.options["encoder"] = {{{"name", "lanes"}, {"decays", {4}}}};
     chosen.decoder_for = [kind](std::size_t) {
-        json classes{{"name", "classes"}, {"decays", {2}}};
+        json classes{{"name", "classes"}, {"decays", {6}}, {"taps", 20}};
         if (kind == scheme::jscc)
             return json::array({classes});
         classes["from"] = {{{"source", "input"}}, {{"source", "hidden"}}};
@@ -79,14 +79,17 @@ void suit_scheme_and_rule(preset& chosen,
 
     const bool is_paper = given.value("preset", json()) == "paper";
     if (is_online) {
-        const std::size_t shown = is_paper ? 500 : 6000;
+        const std::size_t shown = is_paper ? 500 : 12'000;
         chosen.options.update({{"epochs", divide_up(shown, std::max<std::size_t>(examples, 1))},
                                {"batch", 4},
                                {"learning_rate", 1},
                                {"weight_decay", 0},
-                               {"firing", 0.05},
-                               {"spread", 1}});
-        if (!is_paper)
+                               {"spread", is_paper ? 3 : 1}});
+        // Outputs that hear their own wanted spikes learn to repeat them, and nothing else.
+        if (is_paper)
+            chosen.options["online"] = {
+                {"teacher_forcing", false}, {"encoder_rate", 0.1}, {"output_rate", 0.1}};
+        else
             make_shallow(chosen, kind);
     }
     // The receiver decodes codewords only above about 6.5 dB.

@@ -18,6 +18,8 @@ from .recipe import to_json
 CHECKPOINT_SECONDS = 20
 REPORTS = 20  # validations in a whole training
 
+OnUpdate = Callable[[int, int, Callable[[], Model]], object]
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -41,6 +43,7 @@ def train(
     threads: int = 0,
     progress: bool = True,
     on_progress: Callable[[Progress], object] | None = None,
+    on_update: OnUpdate | None = None,
     **options: Any,
 ) -> Model:
     """Train an encoder and a decoder together, through a channel, and return the model.
@@ -48,6 +51,8 @@ def train(
     ``data`` is a Dataset or anything that makes one. The options are those of the ``train``
     command, with underscores: ``snr=-8``, ``preset="best"``, ``epochs=10`` and so on. With a
     ``checkpoint`` file, the state is saved regularly and on Ctrl-C, and ``resume`` goes on from it.
+    After each batch, ``on_update`` gets the updates done, their total, and a function that returns
+    the model as it stands.
     """
     if resume and (checkpoint is None or not Path(checkpoint).exists()):
         raise ValueError(f"there is no checkpoint to resume from: {checkpoint}")
@@ -64,7 +69,7 @@ def train(
         print(trainer.summary(), file=sys.stderr)
 
     try:
-        _learn(trainer, checkpoint, progress, on_progress)
+        _learn(trainer, checkpoint, progress, on_progress, on_update)
         return Model(trainer.result())
     except KeyboardInterrupt:
         if checkpoint is None:
@@ -78,6 +83,7 @@ def _learn(
     checkpoint: FilePath | None,
     show: bool,
     on_progress: Callable[[Progress], object] | None,
+    on_update: OnUpdate | None,
 ) -> None:
     from tqdm import tqdm
 
@@ -91,6 +97,8 @@ def _learn(
         for update in range(first + 1, total + 1):
             outcomes.append(trainer.advance())
             bar.update()
+            if on_update:
+                on_update(update, total, lambda: Model(trainer.result()))
             if checkpoint is not None and time.monotonic() - saved > CHECKPOINT_SECONDS:
                 try:
                     trainer.save_checkpoint(checkpoint)

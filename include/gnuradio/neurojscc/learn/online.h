@@ -13,14 +13,14 @@ enum class baseline { none, neuron, weight };
 
 struct online_settings {
     // Learning rates.
-    double encoder_rate = 0.1;
+    double encoder_rate = 2;
     double hidden_rate = 0.01; // the decoder's hidden neurons
-    double output_rate = 0.01;
+    double output_rate = 0.002;
     double bias_share = 0.03; // of a neuron's rate, for its bias and feedback weight
 
-    double kappa = 0.5;  // memory of the eligibility traces and the learning signal
+    double kappa = 0.7;  // memory of the eligibility traces and the learning signal
     double kappa2 = 0;   // of the updates
-    double alpha = 0.99; // of the baseline's averages
+    double alpha = 0.98; // of the baseline's averages
     learn::baseline baseline = baseline::neuron;
 
     bool every_step = true;      // else an example's updates are applied when it ends
@@ -29,7 +29,7 @@ struct online_settings {
     bool normalise = true;       // a neuron's rate by the running power of its traces
     // After each example, this times the relative shortfall in firing is added to a hidden bias.
     double regularisation = 0.02;
-    double target_firing = 0.05;
+    double target_firing = 0.15;
 
     void validate() const;
     // Changes the settings that a JSON object names, and validates.

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A sweep's results as CSV and JSON."""
+
+import csv
+import io
+import json
+from pathlib import Path
+
+from .._native import write_whole_file
+from .plan import Point, Table, as_text
+
+SERIES = ("accuracy_by_step", "curve")  # only in the JSON
+
+
+def write_json(path: Path, data: str, points: list[Point], results: list[Table]) -> None:
+    rows = [
+        {"label": point.label, "train": point.train, "test": point.test, **result}
+        for point, result in zip(points, results, strict=True)
+    ]
+    write_whole_file(path, json.dumps({"data": data, "points": rows}, indent=1).encode())
+
+
+def write_csv(path: Path, points: list[Point], results: list[Table]) -> None:
+    settings = dict.fromkeys(name for point in points for name in point.settings)
+    figures = dict.fromkeys(name for result in results for name in result if name not in SERIES)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_cell, ["label", *settings, *figures]))
+    for point, result in zip(points, results, strict=True):
+        values = [point.label, *map(point.settings.get, settings), *map(result.get, figures)]
+        writer.writerow(map(_cell, values))
+    write_whole_file(path, text.getvalue().encode())
+
+
+def _cell(value: object) -> str:
+    """A spreadsheet would run text that begins like a formula."""
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return "'" + value
+    return "" if value is None else as_text(value)
