@@ -44,6 +44,24 @@ void make_shallow(preset& chosen, scheme kind)
     };
 }
 
+void suit_online_rule(preset& chosen, scheme kind, bool is_paper, std::size_t examples)
+{
+    constexpr std::size_t shown = 12'000;
+    chosen.options.update({{"epochs", is_paper ? 3 : divide_up(shown, examples + 1)},
+                           {"batch", 4},
+                           {"learning_rate", 1},
+                           {"weight_decay", 0},
+                           {"firing", is_paper ? 0.1 : 0.15},
+                           {"spread", is_paper ? 2 : 1}});
+    if (!is_paper) {
+        make_shallow(chosen, kind);
+        return;
+    }
+    // Outputs that hear their own wanted spikes learn to repeat them, and nothing else.
+    chosen.options.update(
+        {{"augment", false}, {"online", {{"teacher_forcing", false}, {"output_rate", 0.3}}}});
+}
+
 } // namespace
 
 void make_paper(preset& chosen, scheme kind, const events::front_end& front)
@@ -77,21 +95,8 @@ void suit_scheme_and_rule(preset& chosen,
         {{"online", json::object()},
          {"frames", baselines::frame_plan::usual_frames(front.shape(), front.steps)}});
 
-    const bool is_paper = given.value("preset", json()) == "paper";
-    if (is_online) {
-        const std::size_t shown = is_paper ? 500 : 12'000;
-        chosen.options.update({{"epochs", divide_up(shown, std::max<std::size_t>(examples, 1))},
-                               {"batch", 4},
-                               {"learning_rate", 1},
-                               {"weight_decay", 0},
-                               {"spread", is_paper ? 3 : 1}});
-        // Outputs that hear their own wanted spikes learn to repeat them, and nothing else.
-        if (is_paper)
-            chosen.options["online"] = {
-                {"teacher_forcing", false}, {"encoder_rate", 0.1}, {"output_rate", 0.1}};
-        else
-            make_shallow(chosen, kind);
-    }
+    if (is_online)
+        suit_online_rule(chosen, kind, given.value("preset", json()) == "paper", examples);
     // The receiver decodes codewords only above about 6.5 dB.
     if (is_separate(kind))
         chosen.options["snr"] = 10;

@@ -28,7 +28,7 @@ def patterns(tmp_path_factory):
 
 
 def trained(data, **options):
-    options = {"rule": "online", "lanes": 16, "epochs": 8, "progress": False} | options
+    options = {"rule": "online", "lanes": 16, "epochs": 30, "progress": False} | options
     return nj.train(data, **options)
 
 
@@ -130,7 +130,7 @@ def test_the_blocks_refuse_bad_settings(start):
 def test_a_reward_with_no_gradient_teaches_both_ends(start, patterns):
     learner = nj.OnlineLearner(start, rewarded=True, output_rate=0.3)
     examples = dict(np.load(patterns / "train.npz"))
-    for index in np.random.default_rng(0).integers(200, size=1500):
+    for index in np.random.default_rng(0).integers(200, size=6000):
         spikes, _ = learner.decode(learner.encode(examples["spikes"][index]))
         learner.learn((spikes != np.eye(2)[examples["labels"][index]]).sum(axis=1))
     assert nj.evaluate(learner.model(), patterns, snr=10)["accuracy"] > 0.9

@@ -31,8 +31,6 @@ def run(args: argparse.Namespace) -> Report:
     report: Report = {"points": 0, "reused": 0, "files": [], "curves": {}}
     failures = []
     with workers(args.threads) as submit:
-        if submit is None:
-            raise SystemExit(0)
         plans = {file.stem: read_plan(file, args.data) for file in args.files}
         if len(plans) < len(args.files):
             raise ValueError("two sweep files have the same name, and so would their results")

@@ -19,16 +19,16 @@ LAUNCHER_VARIABLES = ("OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK")
 
 
 @contextmanager
-def workers(threads: int) -> Iterator[Submit | None]:
-    """Yield what submits a job. Under MPI, ranks above 0 work until the end and then get None."""
+def workers(threads: int) -> Iterator[Submit]:
+    """Yield what submits a job. Under MPI, ranks above 0 work until the end and then exit."""
     if any(name in os.environ for name in LAUNCHER_VARIABLES):
         from mpi4py.futures import MPICommExecutor
 
         with MPICommExecutor() as ranks:
-            yield ranks and (
-                lambda job, _: ranks.submit(run_job, replace(job, threads=threads or 1))
-            )
-        return
+            if ranks is not None:
+                yield lambda job, _: ranks.submit(run_job, replace(job, threads=threads or 1))
+                return
+        raise SystemExit(0)
     cores = threads or len(os.sched_getaffinity(0))
     pool = ThreadPoolExecutor(cores)
     try:
