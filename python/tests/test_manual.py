@@ -2,7 +2,7 @@
 """The README and the manual must be true of this build.
 
 Every neurojscc command in a shell block goes through the real parser. A shell or Python block after
-a line ``<!-- run -->`` is also run, with those before it on its page, in an empty folder.
+a line ``<!-- run -->`` is also run, with those before it on its page, in a new folder.
 """
 
 import importlib
@@ -11,6 +11,7 @@ import shlex
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from conftest import ROOT
 from gnuradio.neurojscc import cli
@@ -19,10 +20,10 @@ PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")])
 BLOCK = re.compile(r"^(<!-- run -->\n+)?```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SHELLS = ("sh", "bash", "console")
 RUN_ITSELF = {"build", "companion", "deb", "lint", "python", "test", "--help"}
-# What ./run does once it has built.
+# What ./run does once it has built, except for starting these tests again.
 RUN = f"""#!/bin/sh
 if [ "$1" = python ]; then shift; exec {shlex.quote(sys.executable)} "$@"; fi
-exec neurojscc "$@"
+[ "$1" = test ] || exec neurojscc "$@"
 """
 
 
@@ -58,11 +59,26 @@ def test_commands_parse(page, monkeypatch):
             cli.main(words)
 
 
+def make_recordings(folder, seed):
+    """Stand in for a reader's own data: two classes, with events on the left or on the right."""
+    random = np.random.default_rng(seed)
+    for side, name in enumerate(("left", "right")):
+        (folder / name).mkdir(parents=True)
+        for number in range(6):
+            events = np.zeros(200, [(field, np.int64) for field in "txyp"])
+            events["t"] = np.sort(random.integers(100_000, size=200))
+            events["x"], events["y"], events["p"] = random.integers([4, 8, 2], size=(200, 3)).T
+            events["x"] += 4 * side
+            np.save(folder / name / f"{number}.npy", events)
+
+
 @pages("<!-- run -->")
 def test_marked_blocks_run(page, tmp_path, request):
     folder = tmp_path / "clone"
     folder.mkdir()
     (folder / "examples").symlink_to(ROOT / "examples")
+    make_recordings(folder / "my-recordings", seed=1)
+    make_recordings(folder / "more-recordings", seed=2)
     (folder / "run").write_text(RUN)
     (folder / "run").chmod(0o755)
     blocks = [block[1:] for block in BLOCK.findall(page.read_text()) if block[0]]
