@@ -17,12 +17,12 @@ parameters:
   category: Advanced
   hide: part
 - id: settings
-  label: Rule Settings (JSON)
+  label: Rule settings (JSON)
   dtype: string
   default: '{}'
   hide: part
 - id: out
-  label: Save To
+  label: Save to
   dtype: file_save
   default: ''
 - id: timeout
@@ -53,7 +53,9 @@ asserts:
 
 templates:
   imports: from gnuradio import neurojscc
-  make: neurojscc.online_decoder(model=${model}, seed=${seed}, settings=${settings}, out=${out}, timeout=${timeout})
+  make: |-
+    neurojscc.online_decoder(model=${model}, seed=${seed}, settings=${settings}, out=${out},
+        timeout=${timeout})
 
 documentation: |-
   An SNN Decoder that learns by the online rule. Labels come to 'truth' from the Event Source, and
@@ -61,6 +63,6 @@ documentation: |-
 
   For each step, 'signal' carries the example's index, the step and its loss.
 
-  When the flowgraph stops, the decoder is written to Save To. Give the encoder the same file.
+  When the flowgraph stops, the decoder is written to Save to. Give the encoder the same file.
 
 file_format: 1

@@ -17,12 +17,12 @@ parameters:
   category: Advanced
   hide: part
 - id: settings
-  label: Rule Settings (JSON)
+  label: Rule settings (JSON)
   dtype: string
   default: '{}'
   hide: part
 - id: out
-  label: Save To
+  label: Save to
   dtype: file_save
   default: ''
 - id: latency
@@ -57,7 +57,9 @@ asserts:
 
 templates:
   imports: from gnuradio import neurojscc
-  make: neurojscc.online_encoder(model=${model}, seed=${seed}, settings=${settings}, out=${out}, latency=${latency}, timeout=${timeout})
+  make: |-
+    neurojscc.online_encoder(model=${model}, seed=${seed}, settings=${settings}, out=${out},
+        latency=${latency}, timeout=${timeout})
 
 documentation: |-
   An SNN Encoder that learns by the online rule. Connect 'signal' to that of an Online Learning
@@ -66,6 +68,6 @@ documentation: |-
   An example's last Latency steps teach nothing, since they may not leave the radio until the next
   example pushes them out. After Timeout without its signals, an example is given up.
 
-  When the flowgraph stops, the encoder is written to Save To. Give the decoder the same file.
+  When the flowgraph stops, the encoder is written to Save to. Give the decoder the same file.
 
 file_format: 1

@@ -36,7 +36,8 @@ def declared(name):
     parameters = []
     for parameter in re.split(r",\s*(?![^{<]*[}>])", HEADERS[name]):
         left, _, default = parameter.partition("=")
-        default = default.replace("::", ".").translate(str.maketrans("{}", "[]"))
+        if '"' not in default:
+            default = default.replace("::", ".").translate(str.maketrans("{}", "[]"))
         parameters.append((left.split()[-1], value_of(default) if default else REQUIRED))
     return parameters
 
