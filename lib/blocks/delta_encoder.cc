@@ -29,9 +29,7 @@ public:
     void set_threshold(double threshold) override
     {
         const std::lock_guard lock(d_mutex);
-        auto changed = d_coding;
-        std::ranges::fill(changed.thresholds, threshold);
-        d_coder = events::delta_coder(changed);
+        d_coder.set_threshold(threshold);
     }
 
     bool start() override

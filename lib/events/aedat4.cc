@@ -1,31 +1,26 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // iniVation's AEDAT 4: a FlatBuffer that describes the streams in XML, then packets, each a stream
 // number, a length and a FlatBuffer that may be compressed, and last an index that we do not need.
-#include "events/packet_queue.h"
 #include "events/word_reader.h"
 
 #include <flatbuffers/flatbuffers.h>
+#include <lz4frame.h>
 #include <pugixml.hpp>
+#include <zstd.h>
 
 #include <set>
 
 namespace gr::neurojscc::events {
 namespace {
 
-constexpr std::size_t largest_header = 4 << 20;
+constexpr std::size_t largest_header = 4 << 20, largest_packet = 64 << 20;
 
-// By the header's number. The format tells fast from thorough compression, which read alike.
-constexpr std::array<std::pair<compression, const char*>, 5> methods{
-    {{compression::none, "AEDAT 4"},
-     {compression::lz4, "AEDAT 4 (LZ4)"},
-     {compression::lz4, "AEDAT 4 (LZ4)"},
-     {compression::zstd, "AEDAT 4 (Zstandard)"},
-     {compression::zstd, "AEDAT 4 (Zstandard)"}}};
+enum compression { none, lz4, lz4_high, zstd, zstd_high };
 
 struct io_header : flatbuffers::Table {
     enum : flatbuffers::voffset_t { compression_field = 4, index_field = 6, streams_field = 8 };
 
-    std::size_t method() const { return GetField<std::uint32_t>(compression_field, 0); }
+    int compression() const { return GetField<std::int32_t>(compression_field, none); }
     std::int64_t index_offset() const { return GetField<std::int64_t>(index_field, -1); }
     auto streams() const { return GetPointer<const flatbuffers::String*>(streams_field); }
 
@@ -65,6 +60,72 @@ const Root* verified_root(byte_span buffer)
     return is_sound ? flatbuffers::GetRoot<Root>(buffer.data()) : nullptr;
 }
 
+class decompressor
+{
+public:
+    explicit decompressor(int method) : d_method(method)
+    {
+        LZ4F_dctx* context = nullptr;
+        if (method == lz4 || method == lz4_high)
+            LZ4F_createDecompressionContext(&context, LZ4F_VERSION);
+        d_lz4.reset(context);
+        if (method == zstd || method == zstd_high)
+            d_zstd.reset(ZSTD_createDCtx());
+        if (method != none && !d_lz4 && !d_zstd)
+            throw std::bad_alloc();
+    }
+
+    // Empty if the packet is damaged or larger than largest_packet.
+    byte_span expand(byte_span packet)
+    {
+        if (d_method == none) {
+            d_output.assign(packet.begin(), packet.end());
+            return d_output;
+        }
+        for (std::size_t filled = 0;;) {
+            if (filled == d_output.size() && filled < largest_packet)
+                d_output.resize(std::max<std::size_t>(2 * filled, 1 << 16));
+            const auto [read, written, state] = step(packet, std::span(d_output).subspan(filled));
+            packet = packet.subspan(read);
+            filled += written;
+            if (state == finished)
+                return std::span(d_output).first(filled);
+            if (state == damaged || read + written == 0)
+                return {};
+        }
+    }
+
+private:
+    enum outcome { unfinished, finished, damaged };
+    struct progress {
+        std::size_t read;
+        std::size_t written;
+        outcome state;
+    };
+
+    progress step(byte_span input, std::span<std::uint8_t> room)
+    {
+        if (d_lz4) {
+            std::size_t read = input.size(), written = room.size();
+            const auto more =
+                LZ4F_decompress(d_lz4.get(), room.data(), &written, input.data(), &read, nullptr);
+            return LZ4F_isError(more) ? progress{0, 0, damaged}
+                                      : progress{read, written, more ? unfinished : finished};
+        }
+        ZSTD_inBuffer from{input.data(), input.size(), 0};
+        ZSTD_outBuffer to{room.data(), room.size(), 0};
+        const auto more = ZSTD_decompressStream(d_zstd.get(), &to, &from);
+        return ZSTD_isError(more) ? progress{0, 0, damaged}
+                                  : progress{from.pos, to.pos, more ? unfinished : finished};
+    }
+
+    int d_method;
+    std::unique_ptr<LZ4F_dctx, LZ4F_errorCode_t (*)(LZ4F_dctx*)> d_lz4{
+        nullptr, LZ4F_freeDecompressionContext};
+    std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> d_zstd{nullptr, ZSTD_freeDCtx};
+    std::vector<std::uint8_t> d_output;
+};
+
 pugi::xml_text attribute(const pugi::xml_node& node, const char* key)
 {
     return node.find_child_by_attribute("attr", "key", key).text();
@@ -74,11 +135,11 @@ class aedat4_reader : public event_reader
 {
 public:
     aedat4_reader(byte_stream in, const io_header& header, const read_options& options)
-        : d_in(std::move(in)), d_warn(options.warn),
-          d_packets(methods.at(header.method()).first, d_in.left()),
+        : d_in(std::move(in)), d_warn(options.warn), d_decompressor(header.compression()),
           d_index_offset(header.index_offset())
     {
-        format = methods.at(header.method()).second;
+        constexpr std::array methods{"", " (LZ4)", " (LZ4)", " (Zstandard)", " (Zstandard)"};
+        format = std::string("AEDAT 4") + methods.at(header.compression());
         if (d_index_offset >= 0 && d_index_offset < static_cast<std::int64_t>(d_in.offset()))
             d_in.refuse("the header puts the packet index before its own end");
         find_streams(*header.streams(), options);
@@ -86,11 +147,9 @@ public:
 
     std::size_t read(std::span<event> room) override
     {
-        while (d_events.empty()) {
-            if (d_packets.empty() && !queue_packets())
+        while (d_events.empty())
+            if (!next_packet())
                 return 0;
-            unpack(d_packets.take());
-        }
         const auto bounds = bounds_of(sensor);
         const auto count = std::min(room.size(), d_events.size() / event_packet::event_bytes);
         for (std::size_t i = 0; i < count; ++i) {
@@ -142,13 +201,6 @@ private:
     }
 
     // False at the end.
-    bool queue_packets()
-    {
-        while ((d_packets.empty() || d_packets.wants_more()) && next_packet()) {
-        }
-        return !d_packets.empty();
-    }
-
     bool next_packet()
     {
         constexpr std::size_t prefix_bytes = 8;
@@ -163,7 +215,7 @@ private:
         const std::size_t length = little_endian<std::uint32_t>(prefix.data() + 4);
         if (!d_streams.contains(stream))
             refuse_packet("a packet belongs to no stream that the header lists");
-        if (length > packet_queue::largest_packet)
+        if (length > largest_packet)
             refuse_packet(fmt::format("a packet claims {} bytes; the limit is 64 MiB", length));
         if (before_index > 0 && static_cast<std::int64_t>(prefix_bytes + length) > before_index)
             refuse_packet("a packet runs into the packet index");
@@ -171,7 +223,7 @@ private:
             return end_early();
         d_in.skip(prefix_bytes);
         if (stream == d_event_stream)
-            d_packets.add(d_packet_offset, d_in.take(length, "a packet"));
+            unpack(d_in.take(length, "a packet"));
         else
             d_in.skip(length);
         return true;
@@ -184,10 +236,9 @@ private:
         return false;
     }
 
-    void unpack(const packet_queue::packet& next)
+    void unpack(byte_span stored)
     {
-        const auto buffer = next.content;
-        d_packet_offset = next.offset;
+        const auto buffer = d_decompressor.expand(stored);
         if (buffer.size() < 4)
             refuse_packet("a packet is damaged, or expands past the limit of 64 MiB");
         check_expansion(d_in.name(), d_packet_offset, d_in.offset(), d_expanded += buffer.size());
@@ -204,7 +255,7 @@ private:
 
     byte_stream d_in;
     warning_sink d_warn;
-    packet_queue d_packets;
+    decompressor d_decompressor;
     std::int64_t d_index_offset; // negative if the recorder never wrote one
     std::set<int> d_streams;
     std::optional<int> d_event_stream;
@@ -227,7 +278,7 @@ reader_pointer open_aedat4(byte_stream in, const read_options& options)
     const auto stored = in.take(length, "its header");
     const std::vector aligned(stored.begin(), stored.end());
     const auto* header = verified_root<io_header>(aligned);
-    if (!header || header->method() >= methods.size())
+    if (!header || header->compression() < none || header->compression() > zstd_high)
         refuse_at(in.name(), header_offset, "the header is damaged");
     return std::make_unique<aedat4_reader>(std::move(in), *header, options);
 }

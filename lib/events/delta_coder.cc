@@ -59,6 +59,7 @@ namespace gr::neurojscc::events {
 namespace {
 
 constexpr std::size_t widest_vector = 16, piece_samples = 64;
+constexpr float farthest = 1 << 22; // thresholds; beyond it a float cannot count single moves
 
 const delta_coding& validated(const delta_coding& coding)
 {
@@ -114,9 +115,30 @@ void delta_coder::reset()
     d_samples_in_step = 0;
 }
 
+void delta_coder::set_threshold(float threshold)
+{
+    auto changed = d_coding;
+    std::ranges::fill(changed.thresholds, threshold);
+    changed.validate();
+    const std::size_t rows_each = 1 + d_coding.bands;
+    for (std::size_t row = 0; row < d_coding.shape().height; ++row) {
+        const std::size_t channel = row / rows_each;
+        const double ratio = static_cast<double>(d_coding.thresholds[channel]) / threshold;
+        const auto rescale = [&](float& value) {
+            value = std::clamp<double>(value * ratio, -16 * farthest, 16 * farthest);
+        };
+        for (auto* values : {&d_rows.memory, &d_rows.second_memory, &d_rows.reference})
+            rescale((*values)[row]);
+        d_rows.reference[row] = std::round(d_rows.reference[row]);
+        if (row % rows_each == 0)
+            rescale(d_held[channel]);
+    }
+    d_coding = changed;
+}
+
 void delta_coder::spread(std::span<const float> samples)
 {
-    constexpr float farthest = 1 << 22; // thresholds; beyond it a float cannot count single moves
+
     constexpr float not_quite_zero = 1e-12f; // keeps a silent filter out of slow subnormal numbers
     const std::size_t channels = d_origin.size(), rows_each = 1 + d_coding.bands;
     for (std::size_t channel = 0; channel < channels; ++channel) {

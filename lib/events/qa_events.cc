@@ -81,6 +81,7 @@ class qa_events : public CppUnit::TestFixture
     CPPUNIT_TEST(delta_coding_follows_its_definition_in_any_chunks);
     CPPUNIT_TEST(a_tone_is_strongest_in_a_band_that_rises_with_it);
     CPPUNIT_TEST(samples_that_are_not_finite_repeat_the_last);
+    CPPUNIT_TEST(a_new_threshold_keeps_the_reference);
     CPPUNIT_TEST(the_simulator_repeats_a_key_and_varies_with_it);
     CPPUNIT_TEST(synthetic_digits_are_learnable_but_not_trivial);
     CPPUNIT_TEST(a_limit_takes_equal_shares_and_other_classes_are_counted);
@@ -161,6 +162,16 @@ class qa_events : public CppUnit::TestFixture
         const std::vector<float> faulty{NAN, 0, 1, INFINITY, NAN, 0}, held{0, 0, 1, 1, 1, 0};
         const delta_coding coding{{0.5f}, 1, 2, 2};
         CPPUNIT_ASSERT(delta_code(coding, faulty, 6) == delta_code(coding, held, 6));
+    }
+
+    static void a_new_threshold_keeps_the_reference()
+    {
+        delta_coder coder({{1.0f}, 1, 3});
+        std::vector<std::uint8_t> spikes(12);
+        coder.process(std::vector{10.0f, 14.0f}, spikes);
+        coder.set_threshold(0.5f);
+        coder.process(std::vector{13.0f, 13.0f}, spikes);
+        CPPUNIT_ASSERT((spikes == std::vector<std::uint8_t>{1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}));
     }
 
     static void the_simulator_repeats_a_key_and_varies_with_it()

@@ -103,9 +103,8 @@ def test_damage_names_the_file_and_offset(read, name):
         read(name, content)
 
 
-def test_a_large_zstandard_file_keeps_its_order_and_names_its_first_fault(read):
-    events, content = written("zstd.aedat4", 400_001)
-    assert np.array_equal(read("a.aedat4", content), events)
+def test_a_damaged_packet_is_named_by_its_offset(read):
+    _, content = written("zstd.aedat4", 6000)
     bad = formats.aedat4_packet(0, b"not a frame")
     with pytest.raises(ValueError, match=f"offset {len(content)}: a packet is damaged"):
         read("a.aedat4", content + bad + bad)

@@ -24,7 +24,7 @@ public:
                      int bands = 0,
                      const std::string& model = "");
 
-    // For all channels. Movement then counts from the next sample.
+    // For all channels.
     virtual void set_threshold(double threshold) = 0;
 };
 

@@ -44,7 +44,7 @@ PEERS: dict[str, tuple[str, Callable[[Path, int], Array]]] = {
     "nmnist.bin": ("NumPy", _numpy_nmnist),
     "dvs128.aedat": ("NumPy", _numpy_dvs128),
     "events.dat": ("NumPy", _numpy_dat),
-    "tonic.npy": ("np.load, unchecked", lambda path, _: np.load(path)),
+    "tonic.npy": ("np.load, unchecked", lambda path, _: np.asarray(np.load(path))),
     "plain.npz": ("np.load", _numpy_npz),
     "deflated.npz": ("np.load", _numpy_npz),
     "events.csv": ("np.loadtxt", lambda path, _: np.loadtxt(path, int, delimiter=",", skiprows=1)),

@@ -25,6 +25,8 @@ public:
     // Writes the present step, however few samples it has had, and starts the next.
     void end_step(std::span<std::uint8_t> spikes);
     void reset();
+    // For all channels. The filters go on, and each reference moves to the nearest new step.
+    void set_threshold(float threshold);
 
 private:
     void design_bands();
