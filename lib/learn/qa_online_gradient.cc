@@ -142,6 +142,7 @@ moments enumerate_updates(tiny_link link, baseline kind)
     auto state = encoder.state();
     std::ranges::copy(decoder.state(), std::back_inserter(state));
     std::vector<std::vector<float>> saved;
+    saved.reserve(state.size());
     for (const auto values : state)
         saved.emplace_back(values.begin(), values.end());
     const auto now = link.parameters();

@@ -106,12 +106,12 @@ public:
         for (const auto& own : d_stations) {
             for (const auto& encoder : own.encoders)
                 encoding += encoder.operations();
-            if (own.decoder)
-                decoding += own.decoder->operations();
-            if (own.separate) {
-                encoding += own.separate->codes().sending_operations();
-                decoding += own.separate->codes().receiving_operations() +
-                            own.separate->classifier_operations();
+            if (const auto& decoder = own.decoder)
+                decoding += decoder->operations();
+            if (const auto& separate = own.separate) {
+                encoding += separate->codes().sending_operations();
+                decoding +=
+                    separate->codes().receiving_operations() + separate->classifier_operations();
             }
         }
         const auto passes = static_cast<double>(d_sent.size() * d_options.draws);

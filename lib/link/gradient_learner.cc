@@ -106,6 +106,7 @@ void gradient_learner::receive(const batch& examples, std::size_t example, doubl
         decoder.forward(example, d_model.heard<float>(received, busy), key);
     } else {
         std::vector<std::vector<std::uint8_t>> pulses;
+        pulses.reserve(own.sent.size());
         for (const auto& levels : own.sent)
             pulses.emplace_back(levels.begin(), levels.end());
         std::vector<std::uint8_t> received(slots), busy;

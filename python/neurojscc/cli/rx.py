@@ -21,9 +21,7 @@ COUNTERS = ("found", "lost", "resynchronised", "foreign", "overflows")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     add = parser.add_argument
-    add(
-        "--early", type=float, default=0, metavar="P", help="decide once this confident, as in 0.99"
-    )
+    add("--early", type=float, default=0, metavar="P", help="decide once this confident, as in 0.6")
     add("--unsure", type=float, default=0, metavar="P", help="give no class below this confidence")
     add("--limit", type=options.count, default=0, metavar="N", help="stop after N decisions")
     add("--seconds", type=air.positive, default=math.inf, help="stop after this long")

@@ -36,7 +36,7 @@ struct online_settings {
     void update(const nlohmann::json& changes);
 };
 
-void to_json(nlohmann::json& json, const online_settings& settings);
+void to_json(nlohmann::json& out, const online_settings& settings);
 
 // Runs one network and teaches it from a loss for each step.
 //

@@ -41,9 +41,9 @@ struct recipe {
     double pulse_price = 0, operation_price = 0, lateness_price = 0;
     std::uint64_t seed = 0;
 
-    // Fills in what `options` leaves open (docs/training.md) to suit the input and the number of
-    // examples, and refuses what cannot work.
-    static recipe from_options(const nlohmann::json& options,
+    // Fills in what the `given` options leave open (docs/training.md) to suit the input and the
+    // number of examples, and refuses what cannot work.
+    static recipe from_options(const nlohmann::json& given,
                                const events::front_end& front,
                                std::size_t classes,
                                std::size_t examples);
@@ -53,7 +53,7 @@ struct recipe {
     std::size_t lanes_each() const { return shared_slots ? lanes : lanes / views.size(); }
 };
 
-void to_json(nlohmann::json& json, const recipe& chosen);
+void to_json(nlohmann::json& out, const recipe& chosen);
 
 // How a preset wants recordings binned, where the user does not say.
 void apply_preset(const nlohmann::json& options, events::front_end_options& binning);
@@ -72,6 +72,6 @@ model create_model(const recipe& chosen,
                    std::vector<std::string> classes,
                    std::span<const spike_raster> samples);
 // Gives such a link all its lanes.
-model with_idle_lanes(model narrow, const recipe& chosen);
+model with_idle_lanes(model link, const recipe& chosen);
 
 } // namespace gr::neurojscc::link
