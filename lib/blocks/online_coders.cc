@@ -111,7 +111,7 @@ private:
         action();
         return true;
     } catch (const error& problem) {
-        this->d_logger->error(problem.what());
+        GR_LOG_ERROR(this->d_logger, problem.what());
         return false;
     }
 
