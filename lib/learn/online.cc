@@ -117,12 +117,12 @@ public:
                    {d_group.feedback, d_feedback_memory.data(), d_ones.data(), 0, d_unused.data()});
     }
 
-    void finish(std::size_t steps)
+    void finish(std::size_t steps, bool is_hidden)
     {
         d_weights->finish();
         d_traces.finish(steps);
         const double wanted = d_settings.target_firing * static_cast<double>(steps);
-        for (std::size_t i = 0; !d_taught && i < d_group.size(); ++i)
+        for (std::size_t i = 0; is_hidden && i < d_group.size(); ++i)
             d_group.bias[i] +=
                 static_cast<float>(d_settings.regularisation * d_pace * (1 - d_firing[i] / wanted));
         require(std::isfinite(std::reduce(d_group.bias.begin(), d_group.bias.end())),
@@ -161,7 +161,8 @@ online_rule::online_rule(snn::network& net,
                          const online_settings& settings,
                          role part,
                          std::size_t steps)
-    : d_network(net), d_settings(settings), d_steps(steps), d_plan(net, snn::precision::f32),
+    : d_network(net), d_settings(settings), d_role(part), d_steps(steps),
+      d_plan(net, snn::precision::f32),
       d_runner(d_plan, {.adjust = std::bind_front(&online_rule::adjust, this)}),
       d_earlier(net.populations.size() + 1)
 {
@@ -257,7 +258,7 @@ void online_rule::finish()
     const std::size_t steps = std::exchange(d_taken, 0);
     d_signals.clear();
     for (std::size_t index = 0; steps > 0 && index < d_rules.size(); ++index)
-        d_rules[index]->finish(steps);
+        d_rules[index]->finish(steps, d_role == role::encoder || index + 1 < d_rules.size());
 }
 
 std::vector<std::span<float>> online_rule::state()

@@ -6,6 +6,7 @@
 #include <gnuradio/neurojscc/link/recipe.h>
 
 #include "link/separate.h"
+#include "link/uncoded.h"
 
 #include <nlohmann/json.hpp>
 
@@ -147,7 +148,9 @@ model create_model(const recipe& chosen,
         link->density += static_cast<double>(count_spikes(out)) /
                          static_cast<double>(out.size() * samples.size());
     });
-    learn::initialise(link->decoder, sent, hidden, {chosen.firing, 0.5}, key.at(0));
+    learn::initialise(link->decoder,
+                      chosen.scheme == scheme::uncoded ? as_detected(sent, *link, chosen) : sent,
+                      hidden, {chosen.firing, 0.5}, key.at(0));
     if (starts_with_a_code(chosen, link->decoder))
         deal_lanes(link->decoder.populations.back());
     // Without echoes, the idle lanes make no difference to training, which is quicker without them.

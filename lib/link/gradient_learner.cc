@@ -5,6 +5,7 @@
 #include <gnuradio/neurojscc/link/decision.h>
 
 #include "link/loss.h"
+#include "link/uncoded.h"
 
 #include <algorithm>
 
@@ -233,9 +234,13 @@ batch_outcome gradient_learner::differentiate(const batch& examples, thread_pool
 batch_outcome gradient_learner::learn(const batch& examples, thread_pool& pool)
 {
     const auto outcome = differentiate(examples, pool);
+    if (d_model.scheme == scheme::uncoded)
+        centre_input_weights(*d_sides[0].gradient);
     d_optimiser.step(pool, examples.update,
                      d_recipe.learning_rate * learn::one_cycle(examples.progress),
                      d_recipe.weight_decay);
+    if (d_model.scheme == scheme::uncoded)
+        centre_input_weights(d_model.decoder);
     return outcome;
 }
 

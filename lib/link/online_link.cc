@@ -22,6 +22,12 @@ float surprise(float potential)
     return std::max(-potential, 0.0f) + std::log1p(std::exp(-std::abs(potential)));
 }
 
+std::size_t output_population(const model& link)
+{
+    link.require_streaming();
+    return link.decoder.output_index();
+}
+
 } // namespace
 
 learn::online_settings online_settings_of(const model& link, const std::string& changes)
@@ -123,8 +129,7 @@ std::vector<std::span<float>> online_sender::state()
 }
 
 online_receiver::online_receiver(model& link, const learn::online_settings& settings, bool rewarded)
-    : d_model(link), d_settings(settings),
-      d_output((link.require_streaming(), link.decoder.output_index())),
+    : d_model(link), d_settings(settings), d_output(output_population(link)),
       d_rule(
           link.decoder, settings, rewarded ? role::rewarded_decoder : role::decoder, link.steps()),
       d_spikes(link.classes.size()), d_wanted(d_spikes), d_errors(d_spikes.size())

@@ -44,6 +44,19 @@ void make_shallow(preset& chosen, scheme kind)
     };
 }
 
+// Each raw pulse says little at low SNR. So the hidden neurons gather more of them before they
+// spike, and the outputs hear the pulses themselves as well.
+void suit_uncoded(preset& chosen, std::size_t steps)
+{
+    chosen.decoder_for = [steps, usual = chosen.decoder_for](std::size_t lanes) {
+        json layers = usual(lanes);
+        layers.front().update({{"decays", {0.15 * static_cast<double>(steps)}},
+                               {"taps", std::min<std::size_t>(30, divide_up(steps, 2))}});
+        layers.back()["from"] = {{{"source", "input"}}, {{"source", "hidden"}}};
+        return layers;
+    };
+}
+
 void suit_online_rule(preset& chosen, scheme kind, bool is_paper, std::size_t examples)
 {
     constexpr std::size_t shown = 12'000;
@@ -95,8 +108,11 @@ void suit_scheme_and_rule(preset& chosen,
         {{"online", json::object()},
          {"frames", baselines::frame_plan::usual_frames(front.shape(), front.steps)}});
 
+    const bool is_paper = given.value("preset", json()) == "paper";
     if (is_online)
-        suit_online_rule(chosen, kind, given.value("preset", json()) == "paper", examples);
+        suit_online_rule(chosen, kind, is_paper, examples);
+    else if (kind == scheme::uncoded && !is_paper)
+        suit_uncoded(chosen, front.steps);
     // The receiver decodes codewords only above about 6.5 dB.
     if (is_separate(kind))
         chosen.options["snr"] = 10;

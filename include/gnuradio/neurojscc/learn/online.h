@@ -86,6 +86,7 @@ private:
 
     snn::network& d_network;
     online_settings d_settings;
+    role d_role;
     std::size_t d_steps;
     snn::plan d_plan;
     snn::runner d_runner;
