@@ -15,6 +15,9 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
     set(CMAKE_CXX_COMPILER_LAUNCHER "")
 endif()
 
+if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version AND NOT GR_PYTHON_DIR)
+    set(GR_PYTHON_DIR lib/python3/dist-packages) # GNU Radio's guess is not on Debian's path
+endif()
 find_package(Gnuradio 3.10 REQUIRED COMPONENTS fft)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

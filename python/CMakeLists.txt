@@ -1,8 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 find_package(pybind11 REQUIRED)
-if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version AND NOT GR_PYTHON_DIR)
-    set(GR_PYTHON_DIR lib/python3/dist-packages) # GrPython's guess is not on Debian's path
-endif()
 include(GrPython)
 set(GR_PYTHON_DIR ${GR_PYTHON_DIR} PARENT_SCOPE)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/gnuradio/neurojscc)
