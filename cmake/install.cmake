@@ -48,6 +48,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION hamradio)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "gnuradio, gir1.2-gtk-3.0, python3, python3-matplotlib, python3-numpy, python3-pyqtgraph, python3-tqdm")
+# Programs that Companion generates print a warning without libX11.so.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libx11-dev)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gnuradio-dev, nlohmann-json3-dev, python3-mpi4py, python3-scipy")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
     ${CMAKE_CURRENT_LIST_DIR}/debian/postinst ${CMAKE_CURRENT_LIST_DIR}/debian/prerm)
