@@ -10,7 +10,7 @@ file(REMOVE ${installed})
 
 foreach(file IN LISTS installed)
     cmake_path(GET file PARENT_PATH folder)
-    while(folder MATCHES "/(gnuradio/neurojscc|gr-neurojscc|gnuradio-neurojscc|examples/neurojscc)(/[^/]+)?$")
+    while(folder MATCHES "/(gr-|gnuradio-)?neurojscc(/[^/]+)?(/images)?$")
         file(GLOB left ${folder}/*)
         list(FILTER left EXCLUDE REGEX "/__pycache__$")
         if(left)
