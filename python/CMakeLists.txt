@@ -8,6 +8,11 @@ file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cc)
 add_library(_native MODULE ${bindings})
 pybind11_extension(_native)
 target_link_libraries(_native PRIVATE pybind11::module gnuradio-neurojscc)
+# conda-forge's GNU Radio blanks pybind11's ABI tag. With any other, its block types are unknown.
+file(STRINGS ${Gnuradio_DIR}/GrPybind.cmake blank_abi_tag REGEX "PYBIND11_BUILD_ABI=\"\"")
+if(blank_abi_tag)
+    target_compile_definitions(_native PRIVATE PYBIND11_COMPILER_TYPE="" PYBIND11_BUILD_ABI="")
+endif()
 # Bindings only forward calls, and optimising them would double their build time.
 target_compile_options(_native PRIVATE -O1 -fvisibility=hidden)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
