@@ -155,7 +155,7 @@ def through_mock(cli, tmp_path, mock_usrp):
 def test_two_processes_through_the_mock_usrp(through_mock):
     sent, received = through_mock()
     assert labels(received) == sent["labels"] and len(sent["labels"]) == EXAMPLES
-    assert sent["underflows"] == received["overflows"] == received["lost"] == 0
+    assert (sent["underflows"], received["overflows"], received["lost"]) == (0, 0, 0)
     assert received["decisions"][0]["carrier_offset_hz"] == pytest.approx(0.007 * 4e6, abs=100)
 
 
@@ -179,3 +179,10 @@ def test_bad_requests_are_refused_and_leave_nothing(cli, tmp_path):
     assert "also an input" in cli.refusal("rx", "demo", "--in", out, "--log", out)
     meta.write_text('{"global": {"core:datatype": "rf32_le"}}')
     assert "cf32_le" in cli.refusal("rx", "demo", "--in", meta)
+
+
+def test_the_example_with_two_transmitters_needs_both():
+    line = [sys.executable, ROOT / "examples/two_transmitters.py", "--epochs", "2"]
+    output = subprocess.run(line, capture_output=True, text=True, check=True).stdout
+    both, left, right = (float(row.split()[-1].rstrip("%")) for row in output.splitlines())
+    assert both > max(left, right, 80)

@@ -23,7 +23,8 @@ using radio::sample;
 class air
 {
 public:
-    static constexpr std::int64_t capacity = 1 << 23; // samples
+    static constexpr std::int64_t capacity = 1
+                                             << 25; // samples: seconds, as a test machine may stall
 
     explicit air(const std::string& path)
     {
