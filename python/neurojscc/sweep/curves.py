@@ -13,7 +13,7 @@ from .plan import Plot, Point, Table, as_text
 
 Measured = tuple[Point, Table]
 
-COSTS: dict[str, Callable[[Table], float]] = {
+COSTS: dict[str, Callable[[dict[str, float]], float]] = {
     "pulses": lambda result: result["pulses_per_example"],
     "operations": lambda result: result["encoder_operations"] + result["decoder_operations"],
     "energy": lambda result: (result["transmitter_pj"] + result["receiver_pj"]) * 1e-6,

@@ -26,7 +26,8 @@ def workers(threads: int) -> Iterator[Submit]:
 
         with MPICommExecutor() as ranks:
             if ranks is not None:
-                yield lambda job, _: ranks.submit(run_job, replace(job, threads=threads or 1))
+                pool: Executor = ranks
+                yield lambda job, _: pool.submit(run_job, replace(job, threads=threads or 1))
                 return
         raise SystemExit(0)
     cores = threads or len(os.sched_getaffinity(0))
