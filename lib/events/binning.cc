@@ -219,7 +219,8 @@ void spike_counter::add(std::span<const event> events,
                 spikes[cell] |= ++counts[cell] >= needed;
             else
                 spikes[cell] = 1;
-        } while (++next != events.end() && next->t >= from && next->t < until);
+            ++next;
+        } while (next != events.end() && next->t >= from && next->t < until);
         d_counted += next - first;
     }
 }

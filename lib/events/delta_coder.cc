@@ -61,7 +61,7 @@ namespace {
 constexpr std::size_t widest_vector = 16, piece_samples = 64;
 constexpr float farthest = 1 << 22; // thresholds; beyond it a float cannot count single moves
 
-const delta_coding& validated(const delta_coding& coding)
+delta_coding validated(delta_coding coding)
 {
     coding.validate();
     return coding;
@@ -173,7 +173,8 @@ std::size_t delta_coder::process(std::span<const float> samples, std::span<std::
             count = std::min(piece - done, per_step - d_samples_in_step);
             HWY_DYNAMIC_DISPATCH(delta_kernel)
             (d_rows, &d_spread[done * d_padded_rows], count, shape.height);
-            if ((d_samples_in_step += count) == per_step) {
+            d_samples_in_step += count;
+            if (d_samples_in_step == per_step) {
                 end_step(spikes);
                 spikes = spikes.subspan(shape.size());
             }

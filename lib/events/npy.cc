@@ -18,9 +18,11 @@ void convert(const std::uint8_t* first, std::size_t stride, bool swaps, std::spa
 {
     using boost::endian::order;
     const auto load_all = [&]<order Order>() {
-        for (std::size_t i = 0; i < values.size(); ++i) // NOLINTNEXTLINE: int8 is a number here
-            values[i] =
-                boost::endian::endian_load<Stored, sizeof(Stored), Order>(first + i * stride);
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            const auto* stored = first + i * stride;
+            // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here
+            values[i] = boost::endian::endian_load<Stored, sizeof(Stored), Order>(stored);
+        }
     };
     swaps ? load_all.template operator()<order::big>()
           : load_all.template operator()<order::little>();
@@ -190,7 +192,8 @@ private:
             refuse(fmt::format("values of type '{}' cannot be read", excerpt(code)));
         type.bytes *= type.kind == 'U' ? 4 : 1;
         d_header.fields.push_back({std::string(name), type, d_header.item_bytes});
-        if ((d_header.item_bytes += type.bytes) > largest_item)
+        d_header.item_bytes += type.bytes;
+        if (d_header.item_bytes > largest_item)
             refuse("an item is larger than the limit of 64 KiB");
     }
 

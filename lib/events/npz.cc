@@ -31,7 +31,8 @@ public:
     {
         const auto count = d_entry.comp_method == ZIP_CM_STORE ? read_stored(room) : inflate(room);
         d_checksum = crc32_gzip_refl(d_checksum, room.data(), count);
-        if ((d_offset += count) == d_entry.size && d_checksum != d_entry.crc)
+        d_offset += count;
+        if (d_offset == d_entry.size && d_checksum != d_entry.crc)
             refuse("the array is damaged: its checksum is wrong");
         return count;
     }

@@ -7,6 +7,7 @@
 #include <gnuradio/neurojscc/events/dataset.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace gr::neurojscc::events {
 
@@ -48,7 +49,7 @@ private:
 template <class T>
 T quantile(std::vector<T> values, double share)
 {
-    const auto at = values.begin() + static_cast<std::ptrdiff_t>(share * (values.size() - 1) + 0.5);
+    const auto at = values.begin() + std::lround(share * (values.size() - 1));
     std::nth_element(values.begin(), at, values.end());
     return *at;
 }

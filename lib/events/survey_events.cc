@@ -167,7 +167,8 @@ int useful_events_per_spike(survey& examples, front_end front)
     double now = density();
     for (const bool is_crowded = now > crowded; is_crowded && now > comfortable && count < 30000;) {
         const int before = std::exchange(count, count + 1 + count / 3);
-        if ((now = density()) < comfortable / 20)
+        now = density();
+        if (now < comfortable / 20)
             return before; // all cells have about the same count, and would all fall silent
     }
     return count;

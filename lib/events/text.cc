@@ -47,7 +47,9 @@ public:
             if (!next) [[unlikely]]
                 return "a value is missing or is not a number";
         }
-        if (!is_line_end(*next) && !(next = skip_rest(next))) [[unlikely]]
+        if (!is_line_end(*next)) [[unlikely]]
+            next = skip_rest(next);
+        if (!next) [[unlikely]]
             return "there is more than the other rows have";
         const char* problem = to_event(cells, parsed);
         at = problem ? at : next;

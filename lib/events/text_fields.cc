@@ -48,7 +48,7 @@ double value_of(std::string_view field, char separator)
 {
     number value;
     const char* end =
-        field.empty() ? nullptr : scan_number(field.data(), separator == ',' ? '.' : ',', value);
+        field.empty() ? nullptr : scan_number(&field.front(), separator == ',' ? '.' : ',', value);
     return end && end == field.data() + field.size()
                ? static_cast<double>(value.whole) + value.fraction
                : NAN;

@@ -17,7 +17,7 @@ std::size_t header_line_length(byte_stream& in, char marker)
     if (!text.starts_with(marker))
         return 0;
     const std::size_t end = std::ranges::find_if(text, is_control) - text.begin();
-    if (end == text.size() && (end == longest_line || end > 2 * word_bytes || end == 1))
+    if (end == text.size() && (end > 2 * word_bytes || end == 1))
         in.refuse(end == longest_line ? "a header line is longer than the limit of 64 KiB"
                                       : "the file is cut off in its header",
                   end);
