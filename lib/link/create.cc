@@ -94,7 +94,7 @@ bool starts_with_a_code(const recipe& chosen, const snn::network& decoder)
 {
     const auto& heard = decoder.populations.back().projections;
     return chosen.scheme == scheme::jscc && chosen.rule == "gradient" && !chosen.freeze_encoder &&
-           chosen.busy_lanes >= decoder.outputs() && heard.size() == 1 &&
+           chosen.busy_lanes >= decoder.outputs() && !heard.empty() &&
            heard[0].source == snn::projection::input;
 }
 

@@ -71,8 +71,9 @@ void suit_online_rule(preset& chosen, scheme kind, bool is_paper, std::size_t ex
         return;
     }
     // Outputs that hear their own wanted spikes learn to repeat them, and nothing else.
-    chosen.options.update(
-        {{"augment", false}, {"online", {{"teacher_forcing", false}, {"output_rate", 0.3}}}});
+    chosen.options.update({{"augment", false},
+                           {"busy_lanes", model::most_lanes},
+                           {"online", {{"teacher_forcing", false}, {"output_rate", 0.3}}}});
 }
 
 } // namespace
@@ -81,11 +82,12 @@ void make_paper(preset& chosen, scheme kind, const events::front_end& front)
 {
     chosen.options.update({{"encoder", {paper_population("lanes", {"lanes"})}},
                            {"lanes", front.shape().size()},
-                           {"busy_lanes", model::most_lanes},
                            {"epochs", 10},
                            {"batch", 32},
+                           {"learning_rate", 0.02},
                            {"firing", 0.05},
                            {"spread", 0.5}});
+    chosen.most_busy_lanes = model::most_lanes;
     chosen.decoder_for = [kind](std::size_t lanes) {
         auto hidden = paper_population("hidden", {"hidden", "classes"});
         hidden["neurons"] = kind == scheme::jscc ? lanes : baseline_neurons;

@@ -13,6 +13,7 @@ struct preset {
     nlohmann::json options; // every option; null where it follows from others
     learn::augmentation augment;
     std::function<nlohmann::json(std::size_t lanes)> decoder_for;
+    std::size_t most_busy_lanes = 128; // however high the SNR, unless the user says
 };
 
 // A preset's choices for this input and this many training examples.

@@ -76,7 +76,8 @@ void choose_transmitters(recipe& chosen, const option_table& options)
 void choose_lanes(recipe& chosen,
                   const option_table& options,
                   const events::front_end& front,
-                  std::size_t classes)
+                  std::size_t classes,
+                  std::size_t most_busy)
 {
     const auto inputs = static_cast<double>(front.shape().size());
     chosen.lanes =
@@ -93,11 +94,12 @@ void choose_lanes(recipe& chosen,
     require(each > 0, "{} lanes are too few for {} transmitters", chosen.lanes,
             chosen.views.size());
 
-    constexpr double slots_per_energy = 20, most_worth_using = 128;
+    constexpr double slots_per_energy = 20;
     const double affordable =
         slots_per_energy * chosen.energy(front.steps) / static_cast<double>(front.steps);
     const auto each_class = std::max<std::size_t>(
-        2, static_cast<std::size_t>(std::min(affordable, most_worth_using)) / classes);
+        2,
+        static_cast<std::size_t>(std::min(affordable, static_cast<double>(most_busy))) / classes);
     chosen.busy_lanes = options.has("busy_lanes")
                             ? options.count("busy_lanes", 1, model::most_lanes)
                             : each_class * classes;
@@ -159,7 +161,7 @@ recipe recipe::from_options(const json& given,
                                               : options.get<json>("channel").dump());
     choose_snr(chosen, options);
     choose_transmitters(chosen, options);
-    choose_lanes(chosen, options, front, classes);
+    choose_lanes(chosen, options, front, classes, base.most_busy_lanes);
     chosen.encoder = options.get<json>("encoder").dump();
     chosen.decoder =
         (options.has("decoder") ? options.get<json>("decoder") : base.decoder_for(chosen.lanes))
