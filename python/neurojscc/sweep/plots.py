@@ -7,6 +7,7 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from ..figures import save_figure
 from .curves import COSTS, Mean
@@ -53,6 +54,7 @@ def _draw(plot: Plot, curves: dict[str, list[Mean]]) -> Figure:
             axes.fill_between(x, low, high, color=colour, alpha=0.1, lw=0)
     if plot.x in COSTS:
         axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
         axes.xaxis.set_minor_formatter("")
     axes.set(xlabel=AXES.get(plot.x, plot.x), ylabel="Test accuracy (%)", title=plot.title)
