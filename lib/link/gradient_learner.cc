@@ -163,12 +163,15 @@ void gradient_learner::cross_back(std::size_t example)
 
 // Adds what each spike costs to its gradient. Returns the example's loss for its operations, of
 // which those driven by the sensor are left out, since no weight can change them.
-double gradient_learner::charge(side& encoder, std::size_t example, double for_pulse) const
+double gradient_learner::charge(side& encoder,
+                                std::size_t example,
+                                double for_pulse,
+                                double operation_price) const
 {
     const auto fan_out = encoder.net.fan_out();
     double loss = 0;
     for (int index = 0; index < std::ssize(fan_out); ++index) {
-        const double for_operations = d_recipe.operation_price * 1e-6 * fan_out[index];
+        const double for_operations = operation_price * 1e-6 * fan_out[index];
         const auto cost = static_cast<float>(for_operations / static_cast<double>(d_recipe.batch) +
                                              (index == encoder.net.output_index() ? for_pulse : 0));
         for (std::size_t t = 0; t < d_model.steps() && cost != 0; ++t) {
@@ -210,14 +213,18 @@ batch_outcome gradient_learner::differentiate(const batch& examples, thread_pool
                 cross_back(example);
         });
 
-    double for_pulse = d_recipe.pulse_price / count;
+    // Prices rise over the first half. Before spikes tell anything, silence would be the bargain.
+    const double charged = std::min(1.0, 2 * examples.progress);
+    const double pulse_price = charged * d_recipe.pulse_price;
+    double for_pulse = pulse_price / count;
     for (const auto& own : d_passages)
         for_pulse += own.by_sigma * own.sigma / (2 * pulses * count);
     for (std::size_t index = 1; trains_encoders() && index < d_sides.size(); ++index)
         backward(
             d_sides[index].tape,
             [&](std::size_t example) {
-                d_passages[example].loss += charge(d_sides[index], example, for_pulse);
+                d_passages[example].loss +=
+                    charge(d_sides[index], example, for_pulse, charged * d_recipe.operation_price);
             },
             [](std::size_t) {});
     for (auto& own : d_sides)
@@ -225,7 +232,7 @@ batch_outcome gradient_learner::differentiate(const batch& examples, thread_pool
             own.tape.collect(pool, *own.gradient);
 
     for (const auto& own : d_passages) {
-        outcome.loss += (own.loss + d_recipe.pulse_price * own.pulses) / count;
+        outcome.loss += (own.loss + pulse_price * own.pulses) / count;
         outcome.accuracy += own.right / count;
     }
     return outcome;

@@ -46,7 +46,8 @@ private:
     double head_start_db(double progress) const;
     void receive(const batch& examples, std::size_t example, double density);
     void cross_back(std::size_t example);
-    double charge(side& encoder, std::size_t example, double for_pulse) const;
+    double
+    charge(side& encoder, std::size_t example, double for_pulse, double operation_price) const;
     bool trains_encoders() const
     {
         return !d_model.transmitters.empty() && !d_recipe.freeze_encoder;

@@ -160,7 +160,7 @@ ECHOES = '{"taps": [0.8, 0, 0, 0, 0, 0, 0, [0.3, 0.3], 0, 0, 0, 0, 0, 0, 0, 0, -
 
 @pytest.mark.parametrize("channel", ["awgn", ECHOES])
 def test_the_waveform_flowgraph_agrees_with_eval(cli, channel):
-    words = ["demo", "--snr", -23, "--channel", channel]  # where errors are many
+    words = ["demo", "--snr", -20, "--channel", channel]  # where errors are many
     slots, waveform = cli("eval", *words), cli("run", *words)
     assert 0.3 < slots["accuracy"] < 0.97
     assert waveform["accuracy"] == pytest.approx(slots["accuracy"], abs=0.06)
