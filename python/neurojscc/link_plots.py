@@ -137,6 +137,7 @@ def plot_passage(model: Model, passage: Passage, report: Report, path: FilePath)
     _draw_evidence(panels["E"], passage, model.classes, step_ms)
     _tidy(panels["E"], "5  The decoder's evidence for each class")
     figure.suptitle(
-        f"Spikes from sensor to decision: {report['accuracy']:.1%} of {report['examples']} simulated digits right"
+        f"Spikes from sensor to decision: "
+        f"{report['accuracy']:.1%} of {report['examples']} simulated digits right"
     )
     save_figure(figure, path)

@@ -46,7 +46,8 @@ def headline(report: Report) -> list[str]:
         low, high = report["accuracy_interval"]
         draws = f", {report['draws']} noise draws" if report["draws"] > 1 else ""
         lines = [
-            f"accuracy   {report['accuracy']:.2%} on {report['examples']} examples{draws} (95% interval {low:.1%} to {high:.1%})"
+            f"accuracy   {report['accuracy']:.2%} on {report['examples']} examples{draws} "
+            f"(95% interval {low:.1%} to {high:.1%})"
         ]
     if report["skipped"]:
         lines += [f"skipped    {report['skipped']} examples of classes that the model lacks"]
@@ -62,17 +63,22 @@ def headline(report: Report) -> list[str]:
     return [
         *lines,
         f"SNR        {snr}; channel {report['channel']}",
-        f"pulses     {report['pulses_per_example']:.1f} an example, in {report['slots_per_example']:,} slots",
-        f"decided    after {report['steps_to_decision']:.1f} of {report['steps']} steps{seconds} on average",
+        f"pulses     {report['pulses_per_example']:.1f} an example, "
+        f"in {report['slots_per_example']:,} slots",
+        f"decided    after {report['steps_to_decision']:.1f} of {report['steps']} steps"
+        f"{seconds} on average",
     ]
 
 
 def _energy(report: Report) -> list[str]:
     energy = report["energy_pj"]
     return [
-        f"operations {report['encoder_operations']:,.0f} in the encoder and {report['decoder_operations']:,.0f} in the decoder, an example",
-        f"energy     pulses {energy['pulses'] / 1e3:,.2f} nJ, encoder {energy['encoder'] / 1e3:,.0f} nJ, "
-        f"decoder {energy['decoder'] / 1e3:,.0f} nJ ({energy['per_pulse']:g} pJ a pulse, {energy['per_operation']:g} pJ an operation)",
+        f"operations {report['encoder_operations']:,.0f} in the encoder "
+        f"and {report['decoder_operations']:,.0f} in the decoder, an example",
+        f"energy     pulses {energy['pulses'] / 1e3:,.2f} nJ, "
+        f"encoder {energy['encoder'] / 1e3:,.0f} nJ, "
+        f"decoder {energy['decoder'] / 1e3:,.0f} nJ "
+        f"({energy['per_pulse']:g} pJ a pulse, {energy['per_operation']:g} pJ an operation)",
     ]
 
 
