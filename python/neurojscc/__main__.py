@@ -4,10 +4,18 @@ import sys
 
 from .cli import main
 
-# GNU Radio logs to descriptor 1, but standard output belongs to the command's report.
-sys.stdout = os.fdopen(os.dup(1), "w", 1, sys.stdout.encoding, sys.stdout.errors)
-os.dup2(2, 1)
-try:
-    sys.exit(main())
-except BrokenPipeError:  # the reader, such as head, has all that it wants
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+def launch() -> int:
+    """Run the command as a process of its own."""
+    # GNU Radio logs to descriptor 1, but standard output belongs to the command's report.
+    sys.stdout = os.fdopen(os.dup(1), "w", 1, sys.stdout.encoding, sys.stdout.errors)
+    os.dup2(2, 1)
+    try:
+        return main()
+    except BrokenPipeError:  # the reader, such as head, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+if __name__ == "__main__":
+    sys.exit(launch())

@@ -78,7 +78,7 @@ OPTIONS: dict[str, dict[str, dict[str, Any]]] = {
         "augment": {"type": _augment, "help": f"none, or as in shift=0,drop=0.3; of {CHANGES}"},
         "validation": {"type": float, "metavar": "SHARE", "help": "of the examples, held back"},
         "freeze_encoder": {"action": "store_true", "help": "a control: it keeps random weights"},
-        "pulse_price": {"type": float, "metavar": "X", "help": "loss for each pulse; try 0.001"},
+        "pulse_price": {"type": float, "metavar": "X", "help": "loss for each pulse; try 0.0003"},
         "operation_price": {"type": float, "metavar": "X", "help": "for a million; try 0.1"},
         "lateness_price": {"type": float, "metavar": "X", "help": "for deciding late; try 1"},
     },
