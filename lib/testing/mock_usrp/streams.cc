@@ -16,7 +16,7 @@ class recurring_fault
 {
 public:
     recurring_fault(const uhd::device_addr_t& args, const char* key)
-        : d_period(args.cast<std::int64_t>(key, 0)), d_left(d_period)
+        : d_period(std::stoll(args.get(key, "0"))), d_left(d_period)
     {
     }
 
@@ -100,7 +100,7 @@ public:
           d_overflow(d_state->args, "overflow_every"),
           d_channel(radio::parse_channel(d_state->args.get("channel", "sdr")),
                     d_state->args.cast<double>("sigma", 0.01),
-                    d_state->args.cast<std::uint64_t>("seed", 0))
+                    std::stoull(d_state->args.get("seed", "0")))
     {
     }
 
