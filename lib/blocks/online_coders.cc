@@ -132,7 +132,8 @@ private:
             for (; done < piece.first + piece.count; ++done) {
                 const bool is_tagged = piece.start && done == piece.first;
                 if (is_tagged || d_step >= d_model.steps()) {
-                    const auto index = piece.start && is_tagged ? piece.start->index : d_next_index;
+                    const auto index =
+                        is_tagged ? piece.start.value_or(example_start()).index : d_next_index;
                     if (!can_begin(index) && !has_waited_enough())
                         return done;
                     begin({.seed = d_common.seed, .index = index});

@@ -72,6 +72,8 @@ void model::validate() const
     require_between("the number of classes", static_cast<double>(classes.size()), 2, most_classes);
     require(std::set(classes.begin(), classes.end()).size() == classes.size(),
             "two classes have the same name");
+    require(std::ranges::find(classes, "unsure") == classes.end(),
+            "no class may be called 'unsure', which is how a receiver declines to answer");
     require(decoder.outputs() == classes.size(), "the decoder has {} outputs for {} classes",
             decoder.outputs(), classes.size());
     require_between("the density", density, 0, most_transmitters);

@@ -115,9 +115,6 @@ void suit_scheme_and_rule(preset& chosen,
         suit_online_rule(chosen, kind, is_paper, examples);
     else if (kind == scheme::uncoded && !is_paper)
         suit_uncoded(chosen, front.steps);
-    // The receiver decodes codewords only above about 6.5 dB.
-    if (is_separate(kind))
-        chosen.options["snr"] = 10;
     if (kind == scheme::sscc_ann)
         chosen.decoder_for = conventional_classifier;
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Recordings and data sets."""
 
+import math
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -71,6 +72,8 @@ def iter_events(path: PathLike, size: int = 1 << 20, **reading: Any) -> Iterator
 
 
 def _class_name(label: Any) -> str:
+    if math.prod(getattr(label, "shape", ())) != 1:
+        raise ValueError("a label is one number or name; of a one-hot vector, give its argmax")
     if hasattr(label, "item"):  # a number of NumPy's or PyTorch's
         label = label.item()
     if isinstance(label, float) and label.is_integer():

@@ -2,9 +2,11 @@
 """The whole link as a GNU Radio flowgraph."""
 
 import os
+import statistics
 from typing import Any
 
-from gnuradio import gr
+import pmt
+from gnuradio import blocks, gr
 
 from . import _native
 from .evaluation import Channel, Report, channel_text, link_report
@@ -50,6 +52,11 @@ class LinkFlowgraph:
         self.top.msg_connect(self.source, "truth", self.monitor, "truth")
         self.top.msg_connect(self.decision, "decisions", self.monitor, "decisions")
 
+        # Examples with no label cannot be scored, so their decisions are the result.
+        self._answers = blocks.message_debug()
+        if not any(self.source.labels()) and not self.source.address():
+            self.top.msg_connect(self.decision, "decisions", self._answers, "store")
+
     def run(self) -> Report:
         """Run until the data ends, and return the report of the ``run`` command."""
         try:
@@ -62,11 +69,15 @@ class LinkFlowgraph:
         measured = self.monitor.read()
         slots = max(self.encoder.steps() * self.model.lanes, 1)
         measured |= {
-            "examples": measured["sent"],
+            "examples": self.source.counters()["examples"],
             "skipped": self.source.counters()["skipped"],
             "draws": 1,
             "density": self.encoder.spikes() / slots,
             "sigma": self.sigma,
             "overhead_db": self.overhead_db,
         }
+        stored = map(self._answers.get_message, range(self._answers.num_messages()))
+        if answers := [pmt.to_python(message) for message in stored]:
+            measured["decisions"] = [answer["label"] for answer in answers]
+            measured["steps_to_decision"] = statistics.fmean(answer["step"] for answer in answers)
         return link_report(self.model, self.snr, self.channel, measured)

@@ -110,6 +110,16 @@ def test_a_finite_flowgraph_delivers_every_example_quietly(capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_recording_with_no_label_gets_its_decision_from_eval_and_run(cli, shared, tmp_path):
+    recording = tmp_path / "one.bin"
+    recording.write_bytes(min((shared / "nmnist" / "Test" / "0").iterdir()).read_bytes())
+    slots, waveform = (
+        cli(name, "demo", "--data", recording, "--snr", 200) for name in ("eval", "run")
+    )
+    assert waveform["accuracy"] is None and waveform["examples"] == 1
+    assert waveform["decisions"] == slots["decisions"] and waveform["steps_to_decision"] >= 1
+
+
 def test_without_noise_the_waveform_chain_returns_the_encoders_spikes():
     link = nj.LinkFlowgraph("demo", limit=3, snr=200)
     sent, detected = (blocks.vector_sink_b(link.model.lanes) for _ in range(2))

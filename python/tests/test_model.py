@@ -46,6 +46,11 @@ def test_spikes_that_do_not_fit_are_refused(demo, spikes, cause):
         demo.encode(spikes)
 
 
+def test_no_class_may_be_called_unsure():
+    with pytest.raises(ValueError, match="declines"):
+        nj.Model.create(classes=["sure", "unsure"])
+
+
 def test_the_file_is_plain_safetensors(demo, tmp_path):
     nj.Model.load().save(tmp_path / "copy")
     content = (tmp_path / "copy").read_bytes()

@@ -79,6 +79,7 @@ def _plot(points: list[Report], path: str) -> None:
     axes.set(
         xlabel="measured SNR, overhead included (dB)", ylabel="examples sent (%)", ylim=(-3, 103)
     )
+    axes.set_xlim(min(snr) - 1, max(snr) + 1)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     save_figure(figure, path)

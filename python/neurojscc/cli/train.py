@@ -43,8 +43,16 @@ def _settings(text: str) -> dict[str, Any]:
 
 
 _settings.__name__ = "NAME=VALUE"
+
+
+def _json(text: str) -> Any:
+    return json.loads(text)
+
+
 # argparse names the function when it refuses a value.
 _numbers.__name__, _views.__name__, _augment.__name__ = "number or range", "view", "NAME=AMOUNT"
+
+_json.__name__ = "JSON"
 
 # Each is passed to train() under its own name. Those left out are chosen to suit the data.
 OPTIONS: dict[str, dict[str, dict[str, Any]]] = {
@@ -64,7 +72,7 @@ OPTIONS: dict[str, dict[str, dict[str, Any]]] = {
         "snr": {"type": _numbers, "metavar": "DB", "help": "default: -8; or a range, as in -20:0"},
         "channel": {"help": "awgn (default), multipath, fading, ..., or a JSON object"},
         "detector": {"help": "coherent (default) or envelope"},
-        "radio": {"type": json.loads, "metavar": "JSON", "help": 'settings, as in {"sps": 4}'},
+        "radio": {"type": _json, "metavar": "JSON", "help": 'settings, as in {"sps": 4}'},
     },
     "learning": {
         "rule": {"help": "gradient (default), or online: the paper's Algorithm 1"},

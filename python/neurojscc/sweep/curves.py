@@ -2,7 +2,6 @@
 """Turning a sweep's points into a plot's curves, averaged over seeds."""
 
 import math
-import re
 import statistics
 from collections import defaultdict
 from collections.abc import Callable
@@ -54,7 +53,7 @@ def _is_chosen(plot: Plot, point: Point) -> bool:
 
 
 def _curve_name(plot: Plot, point: Point, varied: list[str]) -> str:
-    """The label with its {option}s filled in, then whatever else tells this curve apart."""
+    """The point's name, then whatever else tells this curve apart."""
     settings = {name: as_text(value) for name, value in point.settings.items()}
     along = "test_snr" if plot.x == "snr" and "snr" in point.test else plot.x
     others = [
@@ -62,8 +61,7 @@ def _curve_name(plot: Plot, point: Point, varied: list[str]) -> str:
         for name in varied
         if name not in ("seed", along) and f"{{{name}}}" not in point.label and plot.x not in COSTS
     ]
-    label = re.sub(r"\{(\w+)\}", lambda found: settings.get(found[1], found[0]), point.label)
-    return ", ".join([label, *others])
+    return ", ".join([point.name, *others])
 
 
 def _samples_of(plot: Plot, point: Point, result: Table) -> list[tuple[object, float, float]]:

@@ -34,6 +34,12 @@ class Point:
     def settings(self) -> Table:
         return self.train | {f"test_{name}": value for name, value in self.test.items()}
 
+    @property
+    def name(self) -> str:
+        """The label with its {option}s filled in."""
+        settings = {name: as_text(value) for name, value in self.settings.items()}
+        return re.sub(r"\{(\w+)\}", lambda found: settings.get(found[1], found[0]), self.label)
+
 
 @dataclass(frozen=True)
 class Plot:

@@ -14,7 +14,7 @@ SERIES = ("accuracy_by_step", "curve")  # only in the JSON
 
 def write_json(path: Path, data: str, points: list[Point], results: list[Table]) -> None:
     rows = [
-        {"label": point.label, "train": point.train, "test": point.test, **result}
+        {"label": point.name, "train": point.train, "test": point.test, **result}
         for point, result in zip(points, results, strict=True)
     ]
     write_whole_file(path, json.dumps({"data": data, "points": rows}, indent=1).encode())
@@ -27,7 +27,7 @@ def write_csv(path: Path, points: list[Point], results: list[Table]) -> None:
     writer = csv.writer(text)
     writer.writerow(map(_cell, ["label", *settings, *figures]))
     for point, result in zip(points, results, strict=True):
-        values = [point.label, *map(point.settings.get, settings), *map(result.get, figures)]
+        values = [point.name, *map(point.settings.get, settings), *map(result.get, figures)]
         writer.writerow(map(_cell, values))
     write_whole_file(path, text.getvalue().encode())
 
