@@ -24,6 +24,7 @@ std::optional<named_file> parse_name(const fs::path& path)
     named_file file{.path = path.string()};
     const std::string name = path.filename().string();
     int length = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): four digits cannot overflow
     std::sscanf(name.c_str(), "mnist_%1u_scale%2u_%4u.aedat%n", &file.digit, &file.scale,
                 &file.number, &length);
     return length == std::ssize(name) ? std::optional(file) : std::nullopt;

@@ -17,6 +17,7 @@ import pmt
 from gnuradio import gr
 
 SOCKETS = ("tcp://", "ipc://")
+STOP_SECONDS = 30
 POLL_SECONDS = 0.01
 
 
@@ -112,7 +113,10 @@ def watch(top: gr.top_block, poll: Callable[[], bool]) -> bool:
             waiter.join(POLL_SECONDS)
     finally:
         top.stop()
-        waiter.join()
+        waiter.join(STOP_SECONDS)
+        if waiter.is_alive():  # its threads would hold up an ordinary exit for ever
+            say("the flowgraph will not stop; the radio may have failed")
+            os._exit(1)
         for number, handler in earlier.items():
             signal.signal(number, handler)
     poll()
