@@ -4,6 +4,7 @@
 
 #include <gnuradio/neurojscc/core/error.h>
 #include <gnuradio/neurojscc/core/files.h>
+#include <gnuradio/neurojscc/core/instruction_sets.h>
 #include <gnuradio/neurojscc/core/thread_pool.h>
 #include <gnuradio/neurojscc/link/decision.h>
 
@@ -118,6 +119,7 @@ void bind_link(py::module_& module)
              });
 
     module.def("_locate_model", [](const path& name) { return link::model::locate(name); });
+    module.def("_limit_to_avx2", &limit_to_avx2);
     module.def("_decide", &decide);
 
     module.def("_confidence_interval", [](double accuracy, std::uint64_t examples) {

@@ -3,11 +3,12 @@
 
 import argparse
 import importlib
+import os
 import pkgutil
 import sys
 from dataclasses import asdict
 
-from .. import bench
+from .. import _native, bench
 from . import Report
 
 AREAS = [area.name for area in pkgutil.iter_modules(bench.__path__) if area.name[0] != "_"]
@@ -16,6 +17,7 @@ AREAS = [area.name for area in pkgutil.iter_modules(bench.__path__) if area.name
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("areas", nargs="*", metavar="AREA", help=f"of {', '.join(AREAS)} (all)")
     parser.add_argument("--seconds", type=float, default=1.0, help="for each figure (default: 1)")
+    parser.add_argument("--avx2", action="store_true", help="keep us and PyTorch from AVX-512")
     parser.add_argument("--torch", metavar="PYTHON", help="a Python with PyTorch, for those peers")
 
 
@@ -24,6 +26,11 @@ def run(args: argparse.Namespace) -> Report:
         raise ValueError(f"no benchmark is called {min(unknown)}; there are {', '.join(AREAS)}")
     if not 0 < args.seconds <= 3600:
         raise ValueError("--seconds must be above 0 and at most 3600")
+    if args.avx2:
+        _native._limit_to_avx2()
+        os.environ.update(
+            ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2", FBGEMM_ENABLE_INSTRUCTIONS="AVX2"
+        )
     settings, rows = bench.Settings(args.seconds, args.torch), []
     for area in args.areas or AREAS:
         print(f"timing {area}", file=sys.stderr)
