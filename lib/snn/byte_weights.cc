@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "snn/byte_weights.cc"
 #include <hwy/foreach_target.h>
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -57,7 +58,8 @@ HWY_INLINE void sum_bytes(std::span<const std::uint32_t> rows,
                           const std::int8_t* matrix,
                           std::size_t stride,
                           const float* scales,
-                          float* currents)
+                          float* currents,
+                          bool fetch_next)
 {
     const hn::Rebind<std::int8_t, decltype(shorts)> bytes;
     const hn::Half<decltype(shorts)> half;
@@ -66,6 +68,9 @@ HWY_INLINE void sum_bytes(std::span<const std::uint32_t> rows,
         sum = hn::Zero(shorts);
     for (const auto index : rows) {
         const std::int8_t* row = matrix + index * stride;
+        constexpr std::size_t strip = Vectors * short_lanes;
+        for (std::size_t at = 0; fetch_next && at < strip; at += byte_weights::line)
+            hwy::Prefetch(row + strip + at);
         for (std::size_t v = 0; v < Vectors; ++v)
             sums[v] =
                 hn::Add(sums[v], hn::PromoteTo(shorts, hn::Load(bytes, row + v * short_lanes)));
@@ -84,14 +89,17 @@ HWY_INLINE void sum_bytes(std::span<const std::uint32_t> rows,
 
 HWY_FLATTEN void spread_bytes(const byte_weights& weights, activity spikes, float* currents)
 {
+    // Prefetching each row's next strip slows a matrix that stays in the last cache.
+    const bool beyond_cache = weights.values.size() > 6 << 20;
     for (auto left = spikes.indices; !left.empty();) {
         const auto rows = left.first(std::min(left.size(), rows_per_sum));
         left = left.subspan(rows.size());
         std::size_t at = 0;
         const auto take = [&]<std::size_t Vectors>() HWY_ATTR {
             for (; weights.columns - at >= Vectors * short_lanes; at += Vectors * short_lanes)
-                sum_bytes<Vectors>(rows, &weights.values[at], weights.columns, &weights.scales[at],
-                                   currents + at);
+                sum_bytes<Vectors>(
+                    rows, &weights.values[at], weights.columns, &weights.scales[at], currents + at,
+                    beyond_cache && at + 2 * Vectors * short_lanes <= weights.columns);
         };
         if (HWY_TARGET <= HWY_AVX3) // which has the registers
             take.template operator()<16>();
