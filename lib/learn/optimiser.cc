@@ -16,7 +16,7 @@ constexpr double mean_decay = 0.9, square_decay = 0.995;
 constexpr double longest_gradient = 1;
 } // namespace
 
-snn::network& optimiser::add(snn::network& net, double rate_factor)
+snn::network& optimiser::add(snn::network& net)
 {
     snn::network zeros = net;
     for (const auto& tensor : zeros.tensors())
@@ -35,7 +35,7 @@ snn::network& optimiser::add(snn::network& net, double rate_factor)
         for (std::size_t at = 0; at < all.size(); at += slice_size)
             d_slices.push_back({all.subspan(at, std::min(slice_size, all.size() - at)),
                                 &gradients[i].values[at], &means[i].values[at],
-                                &squares[i].values[at], scale * rate_factor, is_weights});
+                                &squares[i].values[at], scale, is_weights});
     }
     return own.gradients;
 }
@@ -54,11 +54,11 @@ void optimiser::step(thread_pool& pool, std::uint64_t update, double rate, doubl
     const auto count = static_cast<double>(update + 1);
     const double corrected =
         rate * std::sqrt(1 - std::pow(square_decay, count)) / (1 - std::pow(mean_decay, count));
-    const double longest = longest_gradient;
+
     pool.run(d_slices.size(), [&](std::size_t i, std::size_t) {
         const auto& own = d_slices[i];
-        apply_adam({static_cast<float>(longest / std::max(length, longest)), mean_decay,
-                    square_decay, static_cast<float>(corrected * own.scale),
+        apply_adam({static_cast<float>(longest_gradient / std::max(length, longest_gradient)),
+                    mean_decay, square_decay, static_cast<float>(corrected * own.scale),
                     static_cast<float>(1 - (own.decays ? rate * weight_decay : 0))},
                    own.values, own.gradients, own.means, own.squares);
     });

@@ -153,7 +153,6 @@ tape::record::record(const snn::network& trained, const config& chosen)
         for (int source = projection::input; source < std::ssize(net.populations); ++source)
             chunk.push_back(make_trace(net, source, setup, chunk_size));
     runners = std::vector(setup.examples, snn::runner(plan, {.relaxed = setup.relaxed}));
-    probabilities.assign(setup.examples, std::vector<float>(setup.steps * net.outputs()));
     for (std::uint32_t r = 0; r < setup.steps * chunk_size; ++r) {
         all_rows.push_back(r);
         if (r % chunk_size == 0)
@@ -183,8 +182,6 @@ void tape::record::forward(std::size_t example, std::span<const Value> inputs, r
             if (source != projection::input)
                 store_slopes(state, source, net.populations[source].kind, &own.slopes[at]);
         }
-        std::ranges::copy(state.probabilities(net.populations.size() - 1),
-                          &probabilities[example][t * net.outputs()]);
     }
 }
 
@@ -235,11 +232,6 @@ void tape::read_outputs(std::size_t example, std::span<float> outputs) const
         for (std::size_t i = 0; i < indices.size(); ++i)
             outputs[t * net.outputs() + indices[i]] = values ? values[i] : 1;
     }
-}
-
-std::span<const float> tape::output_probabilities(std::size_t example) const
-{
-    return d_record->probabilities[example];
 }
 
 std::span<float> tape::gradient(int source, std::size_t example, std::size_t step)

@@ -86,7 +86,6 @@ struct tape::record {
     std::vector<bool> feeds_dense;               // by source + 1
     std::vector<std::vector<chunk_trace>> traces;
     std::vector<snn::runner> runners;               // for each example
-    std::vector<std::vector<float>> probabilities;  // of each example's outputs
     std::vector<std::uint32_t> step_rows, all_rows; // 0, chunk_size, ... and 0, 1, ...
 };
 

@@ -14,7 +14,7 @@ class optimiser
 {
 public:
     // The network must outlive the optimiser. Returns the copy in which to leave its gradients.
-    snn::network& add(snn::network& net, double rate_factor = 1);
+    snn::network& add(snn::network& net);
 
     // `update` counts from 0. The weights shrink by rate * weight_decay.
     void step(thread_pool& pool, std::uint64_t update, double rate, double weight_decay);

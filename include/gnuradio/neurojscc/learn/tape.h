@@ -45,8 +45,6 @@ public:
     snn::activity active(int source, std::size_t example, std::size_t step) const;
     // What the last population passed on, [steps, outputs].
     void read_outputs(std::size_t example, std::span<float> outputs) const;
-    // Its firing probabilities, [steps, outputs].
-    std::span<const float> output_probabilities(std::size_t example) const;
     // Of the loss, by what a source passed on. The input's is ready after backward().
     std::span<float> gradient(int source, std::size_t example, std::size_t step);
 
