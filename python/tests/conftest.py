@@ -49,13 +49,19 @@ def cli():
 
 
 @pytest.fixture(scope="session")
-def mock_usrp():
+def no_network():
+    """The words that go before a command to cut it off from every network."""
+    isolated = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
+    if subprocess.run([*isolated, "true"]).returncode:
+        pytest.skip("needs a network namespace")
+    return isolated
+
+
+@pytest.fixture(scope="session")
+def mock_usrp(no_network):
     """The words that go before a command to give it the mock USRP."""
     module = os.environ.get("NEUROJSCC_MOCK_USRP", "")
     if not Path(module).is_file():
         pytest.skip("the mock USRP was not built; it needs UHD's headers")
     # UHD's search for devices broadcasts, so it gets no network.
-    isolated = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
-    if subprocess.run([*isolated, "true"]).returncode:
-        pytest.skip("needs a network namespace")
-    return [*isolated, "env", f"UHD_MODULE_PATH={module}"]
+    return [*no_network, "env", f"UHD_MODULE_PATH={module}"]

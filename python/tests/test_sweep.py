@@ -69,9 +69,13 @@ def test_a_sweep_writes_tables_and_plots(alone, folder):
     assert len(points[0]["curve"]) == 3 and points[0]["curve"][-1][1] == points[0]["accuracy"]
 
 
-def test_mpi_gives_the_same_numbers(cli, alone, folder):
+def test_mpi_gives_the_same_numbers(cli, alone, folder, no_network):
+    # Open MPI 5 will use loopback only where there is nothing else.
+    loopback = [*no_network, "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
     line = cli.line("sweep", folder / "a.toml", "--out", folder / "mpi", "--json")
-    finished = subprocess.run(MPIRUN.split() + line, capture_output=True, text=True, timeout=300)
+    finished = subprocess.run(
+        loopback + MPIRUN.split() + line, capture_output=True, text=True, timeout=300
+    )
     assert finished.returncode == 0, finished.stderr
     assert json.loads(finished.stdout)["points"] == 12
     assert (folder / "mpi" / "a.json").read_text() == alone[1]
