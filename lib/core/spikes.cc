@@ -43,9 +43,22 @@ HWY_INLINE std::uint64_t word_at(std::span<const std::uint8_t> spikes, std::size
 std::size_t find_kernel(std::span<const std::uint8_t> spikes, std::uint32_t* indices)
 {
     std::size_t found = 0;
-    for (std::size_t first = 0; first < spikes.size(); first += word_bits)
-        for (auto word = word_at(spikes, first); word; word &= word - 1)
-            indices[found++] = static_cast<std::uint32_t>(first + __builtin_ctzll(word));
+    for (std::size_t first = 0; first < spikes.size(); first += word_bits) {
+        auto word = word_at(spikes, first);
+        std::uint32_t* next = indices + found;
+        found += __builtin_popcountll(word);
+        const auto take = [&] {
+            *next++ = static_cast<std::uint32_t>(first + std::countr_zero(word));
+            word &= word - 1;
+        };
+        // Writing a few too many, which later words replace, costs less than a wrong branch.
+        constexpr std::size_t few = 5;
+        if (spikes.size() - first >= few)
+            for (std::size_t i = 0; i < few; ++i)
+                take();
+        while (word)
+            take();
+    }
     return found;
 }
 

@@ -171,8 +171,7 @@ void tape::record::forward(std::size_t example, std::span<const Value> inputs, r
     state.reset(key);
     for (auto& own : traces[chunk])
         own.spikes[member].clear();
-    for (std::size_t t = 0; t < setup.steps; ++t) {
-        state.step(inputs.subspan(t * net.input.size()));
+    const auto note = [&](std::size_t t) {
         for (int source = projection::input; source < std::ssize(net.populations); ++source) {
             auto& own = trace(chunk, source);
             const std::size_t at = row(t, member) * own.width;
@@ -182,7 +181,14 @@ void tape::record::forward(std::size_t example, std::span<const Value> inputs, r
             if (source != projection::input)
                 store_slopes(state, source, net.populations[source].kind, &own.slopes[at]);
         }
-    }
+    };
+    if constexpr (std::is_same_v<Value, std::uint8_t>)
+        state.run(inputs, note);
+    else
+        for (std::size_t t = 0; t < setup.steps; ++t) {
+            state.step(inputs.subspan(t * net.input.size()));
+            note(t);
+        }
 }
 
 tape::tape(const snn::network& net, const config& setup)

@@ -6,27 +6,7 @@
 #include "learn/back_product.h"
 
 namespace gr::neurojscc::learn {
-
-// A sparse matrix, built a row at a time.
-class sparse_rows
-{
-public:
-    void clear();
-    void append(snn::activity row);
-    snn::activity operator[](std::size_t row) const
-    {
-        return {std::span(d_indices).subspan(d_starts[row], d_starts[row + 1] - d_starts[row]),
-                d_values.empty() ? nullptr : d_values.data() + d_starts[row]};
-    }
-
-    // Becomes the transpose of the parts' rows, interleaved: row r of part p is r * `stride` + p.
-    void transpose(std::span<const sparse_rows> parts, std::size_t stride, std::size_t columns);
-
-private:
-    std::vector<std::uint32_t> d_starts{0};
-    std::vector<std::uint32_t> d_indices;
-    std::vector<float> d_values; // empty if binary
-};
+using snn::sparse_rows;
 
 // What a chunk of examples did in one population, or at the input. Dense arrays have a row for
 // each step and example, in that order, of `width` values.

@@ -66,23 +66,18 @@ void coder::process(std::span<const std::uint8_t> in, std::span<std::uint8_t> ou
         return;
     }
     std::ranges::fill(out, 0);
-    for (auto& [plan, state, index] : d_parts) {
-        const snn::network& net = plan->net();
-        auto seen = in;
-        if (d_side == stage::decoder) {
-            seen = d_model->heard(in, d_seen);
-        } else if (net.input.size() != d_inputs) {
-            d_model->transmitters[index].crop(d_model->front_end.shape(), in, d_seen);
-            seen = d_seen;
-        }
+    for (auto& own : d_parts) {
+        const std::size_t index = own.index;
         const bool sends = d_side == stage::encoder;
+        const auto seen =
+            sends ? d_model->transmitters[index].crop(d_model->front_end.shape(), in, d_seen)
+                  : d_model->heard(in, d_seen);
         const std::size_t first = sends ? d_model->lane_of(d_model->transmitters[index], 0) : 0;
         const std::size_t stride = sends ? d_model->lane_stride() : 1;
-        for (std::size_t t = 0; t < steps; ++t) {
-            state.step(seen.subspan(t * net.input.size()));
-            for (const auto fired : state.active(net.output_index()).indices)
+        own.state.run(seen, [&](std::size_t t) {
+            for (const auto fired : own.state.active(own.plan->net().output_index()).indices)
                 out[t * d_outputs + first + fired * stride] = 1;
-        }
+        });
     }
 }
 

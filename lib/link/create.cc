@@ -130,8 +130,10 @@ model create_model(const recipe& chosen,
     const learn::starting_point hidden{chosen.firing, chosen.spread};
     for (auto& sender : link->transmitters) {
         const auto seen =
-            transformed(samples, sender.encoder.input.size(),
-                        [&](const auto& in, auto& out) { sender.crop(scene, in, out); });
+            transformed(samples, sender.encoder.input.size(), [&](const auto& in, auto& out) {
+                std::vector<std::uint8_t> store;
+                std::ranges::copy(sender.crop(scene, in, store), out.begin());
+            });
         key = key.at(1);
         if (chosen.freeze_encoder)
             freeze(sender.encoder, seen, chosen.firing, key);

@@ -31,9 +31,7 @@ gradient_learner::gradient_learner(model start, recipe chosen, bool relaxed)
     for (auto& sender : d_model.transmitters)
         add_side(sender.encoder, d_recipe.freeze_encoder, false);
 
-    auto setup = d_model.channel_config(d_recipe.channel);
-    // The idle lanes carry nothing, but take their time.
-    setup.radio.step_period = static_cast<int>(setup.radio.slots_per_step(d_recipe.lanes));
+    const auto setup = d_recipe.channel_config(d_model);
     const std::vector<float> silence(d_model.steps() * d_model.lanes());
     for (std::size_t example = 0; example < d_recipe.batch; ++example)
         d_passages.push_back(
@@ -61,11 +59,8 @@ void gradient_learner::send(const batch& examples, std::size_t example)
     thread_local std::vector<std::uint8_t> cropped;
     for (std::size_t index = 0; index < d_model.transmitters.size(); ++index) {
         const auto& sender = d_model.transmitters[index];
-        const bool sees_all = sender.encoder.input.size() == d_model.inputs();
-        if (!sees_all)
-            sender.crop(d_model.front_end.shape(), input, cropped);
         auto& tape = d_sides[index + 1].tape;
-        tape.forward(example, sees_all ? input : cropped,
+        tape.forward(example, sender.crop(d_model.front_end.shape(), input, cropped),
                      example_key(d_recipe.seed, stage::encoder, examples.epoch(), example, index));
 
         std::ranges::fill(own.sent[index], 0.0f);
@@ -92,10 +87,8 @@ void gradient_learner::receive(const batch& examples, std::size_t example, doubl
 {
     auto& own = d_passages[example];
     auto& decoder = d_sides[0].tape;
-    const float share =
-        example_key(d_recipe.seed, stage::training_snr, examples.epoch(), example).uniform(0);
-    const double snr_db = std::lerp(d_recipe.lowest_snr_db, d_recipe.highest_snr_db, share) +
-                          head_start_db(examples.progress);
+    const double snr_db =
+        d_recipe.snr_db_of(examples.epoch(), example) + head_start_db(examples.progress);
     own.sigma = d_model.scheme == scheme::ideal ? 0 : noise_sigma(density, snr_db);
     own.channel.reset(d_recipe.seed, examples.epoch(), example, own.sigma);
 

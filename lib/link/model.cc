@@ -27,14 +27,17 @@ scheme parse_scheme(std::string_view name)
 
 std::string_view name_of(scheme kind) { return scheme_names.at(static_cast<std::size_t>(kind)); }
 
-void transmitter::crop(const grid& scene,
-                       std::span<const std::uint8_t> whole,
-                       std::vector<std::uint8_t>& seen) const
+std::span<const std::uint8_t> transmitter::crop(const grid& scene,
+                                                std::span<const std::uint8_t> whole,
+                                                std::vector<std::uint8_t>& store) const
 {
     const std::size_t all = columns_of(scene, scene), own = columns_of(encoder.input, scene);
-    seen.resize(whole.size() / all * own);
+    if (own == all)
+        return whole;
+    store.resize(whole.size() / all * own);
     for (std::size_t row = 0; row < whole.size() / all; ++row)
-        std::copy_n(&whole[row * all + first_column], own, &seen[row * own]);
+        std::copy_n(&whole[row * all + first_column], own, &store[row * own]);
+    return store;
 }
 
 double noise_sigma(double density, double snr_db)

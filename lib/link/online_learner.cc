@@ -11,21 +11,13 @@
 namespace gr::neurojscc::link {
 namespace {
 
-radio::slot_channel channel_for(const model& link, const recipe& chosen)
-{
-    auto setup = link.channel_config(chosen.channel);
-    // The idle lanes carry nothing, but take their time.
-    setup.radio.step_period = static_cast<int>(setup.radio.slots_per_step(chosen.lanes));
-    return radio::slot_channel(setup);
-}
-
 class online_learner : public learner
 {
 public:
     online_learner(model start, const recipe& chosen)
         : d_model(std::move(start)), d_recipe(chosen),
           d_sender(d_model, chosen.online, chosen.freeze_encoder),
-          d_receiver(d_model, chosen.online), d_channel(channel_for(d_model, chosen)),
+          d_receiver(d_model, chosen.online), d_channel(chosen.channel_config(d_model)),
           d_detected(d_model.lanes())
     {
     }
@@ -57,11 +49,9 @@ private:
     // From the density so far: that of this example would give its class away.
     double sigma_for(const online_example& example) const
     {
-        const float share =
-            example_key(example.seed, stage::training_snr, example.epoch, example.index).uniform(0);
         const double busy = static_cast<double>(d_model.lanes()) / d_recipe.lanes;
         return noise_sigma(d_model.scheme == scheme::ideal ? 0 : d_sender.density() * busy,
-                           std::lerp(d_recipe.lowest_snr_db, d_recipe.highest_snr_db, share));
+                           d_recipe.snr_db_of(example.epoch, example.index));
     }
 
     batch_outcome

@@ -89,10 +89,7 @@ std::span<const std::uint8_t> online_sender::send(std::span<const std::uint8_t> 
         d_merged[i] = d_sent[i] = input[i] != 0;
     for (std::size_t i = 0; i < d_rules.size(); ++i) {
         const auto& sender = d_model.transmitters[i];
-        const bool sees_all = sender.encoder.input.size() == input.size();
-        if (!sees_all)
-            sender.crop(d_model.front_end.shape(), input, d_seen);
-        d_rules[i].step(sees_all ? input : d_seen);
+        d_rules[i].step(sender.crop(d_model.front_end.shape(), input, d_seen));
         for (const auto fired :
              d_rules[i].neurons().active(sender.encoder.output_index()).indices) {
             const std::size_t lane = d_model.lane_of(sender, fired);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Users' options, checked and completed from a preset.
 #include <gnuradio/neurojscc/core/error.h>
+#include <gnuradio/neurojscc/link/coder.h>
 #include <gnuradio/neurojscc/link/recipe.h>
 
 #include "link/paper_presets.h"
@@ -193,6 +194,19 @@ recipe recipe::from_options(const json& given,
 double recipe::energy(std::size_t steps) const
 {
     return static_cast<double>(lanes_each() * steps) * std::pow(10.0, lowest_snr_db / 10);
+}
+
+double recipe::snr_db_of(std::uint64_t epoch, std::uint64_t example) const
+{
+    return std::lerp(lowest_snr_db, highest_snr_db,
+                     example_key(seed, stage::training_snr, epoch, example).uniform(0));
+}
+
+radio::slot_channel::config recipe::channel_config(const model& link) const
+{
+    auto setup = link.channel_config(channel);
+    setup.radio.step_period = static_cast<int>(setup.radio.slots_per_step(lanes));
+    return setup;
 }
 
 void to_json(json& out, const recipe& chosen)

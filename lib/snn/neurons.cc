@@ -39,51 +39,48 @@ HWY_INLINE vector sigmoid(vector potential)
     return hn::Div(one, hn::Add(one, hn::BitCast(floats, odds_against)));
 }
 
-// Filters `Count` currents, which stay in registers while each lag's potentials pass by.
-template <std::size_t Count>
-HWY_INLINE void filter_some(const filter* filters,
-                            float* currents,
+// Filters `Vectors` vectors of neurons, whose potentials stay in registers through a lag's taps.
+template <std::size_t Vectors>
+HWY_INLINE void filter_some(const sparse_rows& taps,
+                            const float* currents,
                             std::size_t stride,
-                            std::span<float> pending,
-                            std::size_t now)
+                            potential_ring pending,
+                            std::size_t first)
 {
-    const std::size_t length = filters[0].size();
-    float taps[limits::filter_taps][Count];
-    float* later[limits::filter_taps];
-    for (std::size_t lag = 0, at = now * stride; lag < length; ++lag) {
-        for (std::size_t k = 0; k < Count; ++k)
-            taps[lag][k] = filters[k][lag];
-        later[lag] = &pending[at];
-        at = at + stride == pending.size() ? 0 : at + stride;
-    }
-    for (std::size_t i = 0; i < stride; i += lanes) {
-        vector current[Count];
-        for (std::size_t k = 0; k < Count; ++k) {
-            current[k] = hn::Load(floats, currents + k * stride + i);
-            hn::Store(hn::Zero(floats), floats, currents + k * stride + i);
+    for (std::size_t lag = 0, lags = taps.size(), at = pending.now; lag < lags;
+         ++lag, at = pending.after(at)) {
+        const auto [filters, gains] = taps[lag];
+        float* later = &pending.values[at + first];
+        vector sums[Vectors];
+        for (std::size_t v = 0; v < Vectors; ++v)
+            sums[v] = hn::Load(floats, later + v * lanes);
+        for (std::size_t i = 0; i < filters.size(); ++i) {
+            const float* current = currents + filters[i] * stride;
+            for (std::size_t v = 0; v < Vectors; ++v)
+                sums[v] = hn::Add(sums[v], hn::Mul(hn::Set(floats, gains[i]),
+                                                   hn::Load(floats, current + v * lanes)));
         }
-        for (std::size_t lag = 0; lag < length; ++lag) {
-            auto sum = hn::Load(floats, later[lag] + i);
-            for (std::size_t k = 0; k < Count; ++k)
-                sum = hn::Add(sum, hn::Mul(hn::Set(floats, taps[lag][k]), current[k]));
-            hn::Store(sum, floats, later[lag] + i);
-        }
+#pragma GCC unroll 16
+        for (std::size_t v = 0; v < Vectors; ++v)
+            hn::Store(sums[v], floats, later + v * lanes);
     }
 }
 
-void filter_kernel(const population& group,
-                   float* currents,
-                   std::span<float> pending,
-                   std::size_t now)
+HWY_FLATTEN void filter_kernel(const sparse_rows& taps,
+                               std::span<const float> currents,
+                               std::size_t first,
+                               std::size_t count,
+                               const potential_ring& pending)
 {
-    const std::size_t stride = padded(group.size()), count = group.filters.size();
-    std::size_t k = 0;
-    for (; k + 4 <= count; k += 4)
-        filter_some<4>(&group.filters[k], currents + k * stride, stride, pending, now);
-    for (; k + 2 <= count; k += 2)
-        filter_some<2>(&group.filters[k], currents + k * stride, stride, pending, now);
-    if (k < count)
-        filter_some<1>(&group.filters[k], currents + k * stride, stride, pending, now);
+    std::size_t i = 0;
+    const auto take = [&]<std::size_t Vectors>() HWY_ATTR {
+        for (; count - i >= Vectors * lanes; i += Vectors * lanes)
+            filter_some<Vectors>(taps, &currents[i], count, pending, first + i);
+    };
+    take.template operator()<8>();
+    take.template operator()<4>();
+    take.template operator()<2>();
+    take.template operator()<1>();
 }
 
 std::size_t fire_kernel(const population& group, float* pending, random_key key, firing out)
@@ -121,12 +118,29 @@ namespace gr::neurojscc::snn {
 HWY_EXPORT(filter_kernel);
 HWY_EXPORT(fire_kernel);
 
-void filter_currents(const population& group,
-                     float* currents,
-                     std::span<float> pending,
-                     std::size_t now)
+sparse_rows taps_by_lag(const std::vector<filter>& filters)
 {
-    HWY_DYNAMIC_DISPATCH(filter_kernel)(group, currents, pending, now);
+    sparse_rows taps;
+    for (std::size_t lag = 0; lag < filters[0].size(); ++lag) {
+        std::vector<std::uint32_t> owners;
+        std::vector<float> gains;
+        for (std::uint32_t k = 0; k < filters.size(); ++k)
+            if (filters[k][lag] != 0) {
+                owners.push_back(k);
+                gains.push_back(filters[k][lag]);
+            }
+        taps.append({owners, gains.data()});
+    }
+    return taps;
+}
+
+void filter_currents(const sparse_rows& taps,
+                     std::span<const float> currents,
+                     std::size_t first,
+                     std::size_t count,
+                     const potential_ring& pending)
+{
+    HWY_DYNAMIC_DISPATCH(filter_kernel)(taps, currents, first, count, pending);
 }
 
 std::size_t fire(const population& group, float* pending, random_key key, const firing& out)

@@ -2,18 +2,35 @@
 #pragma once
 
 #include <gnuradio/neurojscc/core/random.h>
+#include <gnuradio/neurojscc/snn/activity.h>
 #include <gnuradio/neurojscc/snn/network.h>
 
 // The kernels of a population's step. Each gives the same bits on every instruction set, and its
 // arrays are aligned and padded to padded() values.
 namespace gr::neurojscc::snn {
 
-// Adds the currents, [filter, padded neurons], through the filters to the potentials of this step
-// and the next ones, then clears them. `pending` is a ring of steps, of which `now` is this one.
-void filter_currents(const population& group,
-                     float* currents,
-                     std::span<float> pending,
-                     std::size_t now);
+// For each lag, the filters whose tap is not zero, with those taps.
+sparse_rows taps_by_lag(const std::vector<filter>& filters);
+
+// A population's potentials for this step and the next ones.
+struct potential_ring {
+    std::span<float> values; // [step, stride]
+    std::size_t stride;
+    std::size_t now; // where this step begins
+
+    std::size_t after(std::size_t at) const
+    {
+        return at + stride - (at + stride < values.size() ? 0 : values.size());
+    }
+};
+
+// Adds the currents, [filter, count], through the filters to the potentials of the neurons from
+// `first` on.
+void filter_currents(const sparse_rows& taps,
+                     std::span<const float> currents,
+                     std::size_t first,
+                     std::size_t count,
+                     const potential_ring& pending);
 
 struct firing {
     float* potentials;

@@ -14,6 +14,7 @@ class qa_runner : public CppUnit::TestFixture
     CPPUNIT_TEST(spikes_depend_on_neither_processor_nor_buffer_size);
     CPPUNIT_TEST(no_output_depends_on_a_later_input);
     CPPUNIT_TEST(many_spikes_do_not_overflow_integer_sums);
+    CPPUNIT_TEST(a_wide_network_does_the_same_in_one_call_as_step_by_step);
     CPPUNIT_TEST(a_description_survives_a_round_trip);
     CPPUNIT_TEST(bad_descriptions_are_refused);
     CPPUNIT_TEST_SUITE_END();
@@ -113,6 +114,43 @@ class qa_runner : public CppUnit::TestFixture
                 CPPUNIT_ASSERT_DOUBLES_EQUAL(500 + net.populations[0].bias[i],
                                              state.potentials(0)[i], 1e-3);
             CPPUNIT_ASSERT_EQUAL(std::uint64_t{300'000}, state.operations());
+        });
+    }
+
+    // Its sizes leave a part of a band and of a line, and its steps range from silent to full.
+    static void a_wide_network_does_the_same_in_one_call_as_step_by_step()
+    {
+        constexpr std::size_t inputs = 700, length = 301;
+        const auto net = random_network(R"([{"name": "a", "neurons": 531, "cosines": 3,
+            "from": [{"source": "input"}, {"source": "a", "delay": 1}]}])",
+                                        {inputs, 1, 1}, 1);
+        std::vector<std::uint8_t> spikes;
+        for (std::size_t t = 0; t < length; ++t)
+            std::ranges::copy(random_spikes(inputs, std::array{0.05f, 0.0f, 0.4f, 1.0f}[t % 4], t),
+                              std::back_inserter(spikes));
+        const plan bytes(net, precision::int8), exact(net, precision::f32);
+        CPPUNIT_ASSERT(bytes.steps_ahead() > 1 && bytes.steps_ahead() < length);
+
+        std::vector<std::vector<float>> expected;
+        runner single(bytes), reference(exact);
+        std::vector<std::uint8_t> fired(net.outputs());
+        for (std::size_t t = 0; t < length; ++t) {
+            const auto input = std::span(spikes).subspan(t * inputs, inputs);
+            single.process(input, fired);
+            reference.step(input);
+            reference.clamp(0, fired);
+            expected.emplace_back(single.potentials(0).begin(), single.potentials(0).end());
+            for (std::size_t i = 0; i < fired.size(); ++i)
+                CPPUNIT_ASSERT_DOUBLES_EQUAL(reference.potentials(0)[i], expected[t][i], 0.25);
+        }
+        for_each_instruction_set([&] {
+            runner whole(bytes);
+            std::size_t seen = 0;
+            whole.run(spikes, [&](std::size_t t) {
+                CPPUNIT_ASSERT_EQUAL(seen++, t);
+                CPPUNIT_ASSERT(std::ranges::equal(expected[t], whole.potentials(0)));
+            });
+            CPPUNIT_ASSERT_EQUAL(length, seen);
         });
     }
 

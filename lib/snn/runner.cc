@@ -5,6 +5,7 @@
 #include "snn/neurons.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gr::neurojscc::snn {
 
@@ -20,9 +21,30 @@ plan::plan(const network& net, precision weights)
     for (const auto& group : net.populations) {
         auto& routes = d_routes.emplace_back();
         for (const auto& link : group.projections)
-            routes.push_back({wiring(net, group, link), {}});
+            routes.push_back({wiring(net, group, link), {}, {}});
+        d_taps.push_back(taps_by_lag(group.filters));
     }
     requantise();
+    choose_routes_to_sum_ahead();
+}
+
+// The input is known in advance, so its steps can share each fetch of weights that overflow the
+// core's own cache.
+void plan::choose_routes_to_sum_ahead()
+{
+    constexpr std::size_t cached_bytes = 1 << 20, most_steps = 256, most_sums = 1 << 24;
+    std::size_t count = 0, sums = 0;
+    for (std::size_t index = 0; index < d_routes.size(); ++index)
+        for (std::size_t i = 0; i < d_routes[index].size(); ++i) {
+            const auto& link = d_network.populations[index].projections[i];
+            auto& own = d_routes[index][i];
+            if (link.source == projection::input && link.delay == 0 &&
+                own.bytes.values.size() > cached_bytes) {
+                own.ahead = count++;
+                sums += own.bytes.stride * divide_up(own.bytes.rows, row_sums::most_rows);
+            }
+        }
+    d_steps_ahead = count ? std::min(most_steps, most_sums / sums) : 0;
 }
 
 void plan::requantise()
@@ -33,8 +55,15 @@ void plan::requantise()
         const auto& group = d_network.populations[index];
         for (std::size_t i = 0; i < group.projections.size(); ++i)
             if (!group.projections[i].window)
-                d_routes[index][i].bytes.assign(group.projections[i], padded(group.size()));
+                d_routes[index][i].bytes.assign(group.projections[i]);
     }
+}
+
+void runner::activity_buffer::assign(activity given)
+{
+    count = given.indices.size();
+    std::ranges::copy(given.indices, indices.begin());
+    values.assign(given.values, given.values ? given.values + count : nullptr);
 }
 
 void runner::activity_buffer::assign(std::span<const std::uint8_t> spikes)
@@ -69,6 +98,7 @@ runner::runner(const plan& shared, options chosen)
         own.currents.resize(round_up(group.filters.size() * stride, byte_weights::line));
         own.pending.resize(std::max(group.filters[0].size(), group.feedback_filter.size()) *
                            stride);
+        own.sums.resize(group.projections.size());
         own.potentials.resize(stride);
         own.probabilities.resize(stride);
     }
@@ -86,10 +116,7 @@ void runner::reset(random_key key)
 
 void runner::step(activity input)
 {
-    auto& buffer = begin_step();
-    buffer.count = input.indices.size();
-    std::ranges::copy(input.indices, buffer.indices.begin());
-    buffer.values.assign(input.values, input.values ? input.values + buffer.count : nullptr);
+    begin_step().assign(input);
     finish_step();
 }
 
@@ -105,6 +132,44 @@ void runner::step(std::span<const float> input)
     finish_step();
 }
 
+void runner::look_ahead(std::span<const std::uint8_t> inputs, lookahead& ahead) const
+{
+    const std::size_t width = d_plan.net().input.size();
+    aligned_vector<std::uint32_t> found(width);
+    ahead.inputs.clear();
+    for (std::size_t at = 0; at < inputs.size(); at += width)
+        ahead.inputs.append({{found.data(), find_spikes(inputs.subspan(at, width), found.data())}});
+    for (const auto index : d_plan.order())
+        for (const auto& route : d_plan.routes(index))
+            if (route.ahead) {
+                ahead.sums.resize(std::max(ahead.sums.size(), *route.ahead + 1));
+                ahead.sums[*route.ahead].add_up(route.bytes, ahead.inputs);
+            }
+}
+
+void runner::run(std::span<const std::uint8_t> inputs,
+                 const std::function<void(std::size_t)>& after)
+{
+    const std::size_t width = d_plan.net().input.size(), steps = inputs.size() / width;
+    if (std::min(steps, d_plan.steps_ahead()) < 2) {
+        for (std::size_t t = 0; t < steps; ++t) {
+            step(inputs.subspan(t * width));
+            after(t);
+        }
+        return;
+    }
+    thread_local lookahead ahead; // shared by the thread's runners, so that it stays in cache
+    const std::size_t each = divide_up(steps, divide_up(steps, d_plan.steps_ahead()));
+    for (std::size_t first = 0; first < steps; first += each) {
+        look_ahead(inputs.subspan(first * width, std::min(each, steps - first) * width), ahead);
+        for (ahead.step = 0; ahead.step < ahead.inputs.size(); ++ahead.step) {
+            begin_step().assign(ahead.inputs[ahead.step]);
+            finish_step(&ahead);
+            after(first + ahead.step);
+        }
+    }
+}
+
 void runner::process(std::span<const std::uint8_t> inputs, std::span<std::uint8_t> outputs)
 {
     const std::size_t in = d_plan.net().input.size(), out = d_plan.net().outputs();
@@ -113,11 +178,10 @@ void runner::process(std::span<const std::uint8_t> inputs, std::span<std::uint8_
             "a network of {} inputs and {} outputs cannot turn {} spikes into {}", in, out,
             inputs.size(), outputs.size());
     std::ranges::fill(outputs, 0);
-    for (std::size_t t = 0; t < steps; ++t) {
-        step(inputs.subspan(t * in));
+    run(inputs, [&](std::size_t t) {
         for (const auto index : d_states.back().latest.view().indices)
             outputs[t * out + index] = 1;
-    }
+    });
 }
 
 std::span<const float> runner::potentials(std::size_t population) const
@@ -145,59 +209,75 @@ runner::activity_buffer& runner::begin_step()
     return d_states.front().latest;
 }
 
-void runner::finish_step()
+void runner::finish_step(const lookahead* ahead)
 {
     for (const auto index : d_plan.order())
-        update(index);
+        update(index, ahead);
     ++d_step;
 }
 
-// Sums the weights of the spikes that reach a population. Returns whether there were any.
-bool runner::deliver_spikes(std::size_t index)
+// Adds the weights of the spikes that reach a population, filtered, to its potentials.
+void runner::deliver_spikes(std::size_t index,
+                            const lookahead* ahead,
+                            const potential_ring& pending)
 {
     const auto& group = d_plan.net().populations[index];
-    float* currents = d_states[index + 1].currents.data();
-    bool any = false;
+    auto& own = d_states[index + 1];
+    const std::size_t filters = group.filters.size(), stride = pending.stride;
+    bool in_floats = false;
+    d_arrivals.clear();
     for (std::size_t i = 0; i < group.projections.size(); ++i) {
         const auto& link = group.projections[i];
-        const auto& [wires, bytes] = d_plan.routes(index)[i];
+        const auto& [wires, bytes, place] = d_plan.routes(index)[i];
         const auto spikes =
             (link.delay ? state(link.source).previous : state(link.source).latest).view();
         if (spikes.indices.empty())
             continue;
-        any = true;
         if (d_options.count_operations)
-            d_operations += wires.reach(spikes) * group.filters.size();
-        if (!bytes.values.empty() && !spikes.values)
-            spread_spikes(bytes, spikes, currents);
-        else
-            for (std::size_t k = 0; k < group.filters.size(); ++k)
+            d_operations += wires.reach(spikes) * filters;
+        if (ahead && place) {
+            d_arrivals.push_back(ahead->sums[*place].of_step(bytes, ahead->step));
+        } else if (!bytes.values.empty() && !spikes.values) {
+            own.sums[i].add_up(bytes, spikes);
+            d_arrivals.push_back(own.sums[i].of_step(bytes, 0));
+        } else {
+            if (!std::exchange(in_floats, true))
+                std::ranges::fill(own.currents, 0.0f);
+            for (std::size_t k = 0; k < filters; ++k)
                 spread_spikes(wires, spikes, &link.weights[k * link.rows * link.columns],
-                              currents + k * padded(group.size()));
+                              &own.currents[k * stride]);
+        }
     }
-    return any;
+    if (in_floats)
+        filter_currents(d_plan.taps(index), own.currents, 0, stride, pending);
+    for (std::size_t first = 0; first < stride && !d_arrivals.empty();
+         first += byte_weights::band) {
+        const std::size_t count = std::min(byte_weights::band, stride - first);
+        const std::span currents(own.currents.data(), filters * count);
+        to_currents(d_arrivals, first * filters, currents);
+        filter_currents(d_plan.taps(index), currents, first, count, pending);
+    }
 }
 
-void runner::update(std::size_t index)
+void runner::update(std::size_t index, const lookahead* ahead)
 {
     const auto& group = d_plan.net().populations[index];
     auto& own = d_states[index + 1];
-    const std::size_t stride = padded(group.size());
-    const std::size_t history = own.pending.size() / stride, now = d_step % history;
+    const potential_ring pending{own.pending, padded(group.size()), own.now};
+    own.now = pending.after(own.now);
 
-    if (deliver_spikes(index))
-        filter_currents(group, own.currents.data(), own.pending, now);
+    deliver_spikes(index, ahead, pending);
     const auto [fired, levels] = own.previous.view();
-    for (std::size_t lag = 0; lag < group.feedback_filter.size(); ++lag) {
-        float* later = &own.pending[(now + lag) % history * stride];
+    for (std::size_t at = pending.now; const float tap : group.feedback_filter) {
         for (std::size_t i = 0; i < fired.size(); ++i)
-            later[fired[i]] +=
-                group.feedback_filter[lag] * group.feedback[fired[i]] * (levels ? levels[i] : 1.0f);
+            own.pending[at + fired[i]] +=
+                tap * group.feedback[fired[i]] * (levels ? levels[i] : 1.0f);
+        at = pending.after(at);
     }
     if (d_options.adjust)
-        d_options.adjust(index, {&own.pending[now * stride], group.size()});
+        d_options.adjust(index, pending.values.subspan(pending.now, group.size()));
     own.latest.count =
-        fire(group, &own.pending[now * stride], d_key.at(index).at(d_step),
+        fire(group, &own.pending[pending.now], d_key.at(index).at(d_step),
              {own.potentials.data(), own.probabilities.data(), own.latest.indices.data()});
     own.latest.values.clear();
 

@@ -13,6 +13,7 @@ from gnuradio import blocks, gr
 from .. import _native
 from ..model import Model, Spikes
 from . import Row, Settings, rate
+from ._flowgraph import looped
 from ._paper_link import STEPS, paper_model, pytorch, random_spikes
 
 SIGMA = 0.162  # flips one slot in a thousand, as the peer does
@@ -20,7 +21,7 @@ SIGMA = 0.162  # flips one slot in a thousand, as the peer does
 
 def flowgraph_rate(model: Model, inputs: Spikes, seconds: float, precision: str = "int8") -> float:
     """Return steps per CPU second through encoder, channel and decoder, with the scheduler."""
-    source = blocks.vector_source_b(inputs.ravel().tolist(), True, model.inputs)
+    source = looped(inputs, model.inputs)
     encoder, decoder = (
         make(model, 0, precision) for make in (_native.snn_encoder, _native.snn_decoder)
     )

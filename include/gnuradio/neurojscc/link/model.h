@@ -33,10 +33,10 @@ struct transmitter {
     std::size_t first_column = 0;
     std::size_t first_lane = 0; // among the busy ones
 
-    // Copies its part of [steps, scene] to [steps, encoder inputs].
-    void crop(const grid& scene,
-              std::span<const std::uint8_t> whole,
-              std::vector<std::uint8_t>& seen) const;
+    // Its part of [steps, scene], as [steps, encoder inputs]; copied to `store` unless it is all.
+    std::span<const std::uint8_t> crop(const grid& scene,
+                                       std::span<const std::uint8_t> whole,
+                                       std::vector<std::uint8_t>& store) const;
 };
 
 // All that is needed to use a link. docs/model-format.md describes its file.

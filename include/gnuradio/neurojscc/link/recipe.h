@@ -50,6 +50,10 @@ struct recipe {
 
     // An example's energy over the noise at the lowest SNR, however many pulses it is spent on.
     double energy(std::size_t steps) const;
+    // The SNR that an example is trained at, drawn from the range.
+    double snr_db_of(std::uint64_t epoch, std::uint64_t example) const;
+    // The channel that `link` is trained through. Idle lanes that it lacks still take their time.
+    radio::slot_channel::config channel_config(const model& link) const;
     std::size_t lanes_each() const { return shared_slots ? lanes : lanes / views.size(); }
 };
 

@@ -1,24 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/neurojscc/snn/activity.h>
 #include <gnuradio/neurojscc/snn/network.h>
 
-#include <cstdint>
-#include <numeric>
-
 namespace gr::neurojscc::snn {
-
-// The neurons of a population that are active in one step.
-struct activity {
-    std::span<const std::uint32_t> indices; // rising
-    const float* values = nullptr;          // one for each index; all 1 if null
-
-    double total() const
-    {
-        return values ? std::accumulate(values, values + indices.size(), 0.0)
-                      : static_cast<double>(indices.size());
-    }
-};
 
 // Where a projection's spikes go. The source neurons of one pixel form a group that shares its
 // links; a dense projection has one group and one link.
@@ -39,26 +25,11 @@ struct wiring {
     std::uint64_t reach(activity spikes) const;
 };
 
-// A dense projection's weights as 8-bit integers, with a scale for each filter and target neuron.
-struct byte_weights {
-    static constexpr std::size_t line = 64; // a row is whole cache lines
-
-    // `stride` separates the filters' currents.
-    void assign(const projection& synapses, std::size_t stride);
-
-    std::size_t rows = 0;
-    std::size_t columns = 0;            // filters times stride
-    aligned_vector<std::int8_t> values; // [row, column]
-    aligned_vector<float> scales;
-};
-
 // The event-driven kernels. Each gives the same bits on every instruction set. Arrays need
 // aligned_vector's spare line after their end.
 
 // currents[target...] += value * weights[row], for each spike and each of its links.
 void spread_spikes(const wiring& wires, activity spikes, const float* weights, float* currents);
-// The same for binary spikes and all filters at once.
-void spread_spikes(const byte_weights& weights, activity spikes, float* currents);
 // sum[0..columns) += value * matrix[index * stride...], for each index.
 void add_rows(activity chosen, const float* matrix, std::size_t stride, std::span<float> sum);
 // spread_spikes() transposed: weights[row] += value * currents[target...].

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-#include "learn/tape_record.h"
+#include <gnuradio/neurojscc/snn/activity.h>
 
 #include <algorithm>
 #include <numeric>
 
-namespace gr::neurojscc::learn {
+namespace gr::neurojscc::snn {
 
 void sparse_rows::clear()
 {
@@ -13,7 +13,7 @@ void sparse_rows::clear()
     d_values.clear();
 }
 
-void sparse_rows::append(snn::activity row)
+void sparse_rows::append(activity row)
 {
     d_indices.insert(d_indices.end(), row.indices.begin(), row.indices.end());
     if (row.values)
@@ -37,7 +37,7 @@ void sparse_rows::transpose(std::span<const sparse_rows> parts,
     d_values.resize(binary ? 0 : d_indices.size());
 
     for (std::size_t p = 0; p < parts.size(); ++p)
-        for (std::size_t r = 0; r + 1 < parts[p].d_starts.size(); ++r) {
+        for (std::size_t r = 0; r < parts[p].size(); ++r) {
             const auto [indices, values] = parts[p][r];
             for (std::size_t i = 0; i < indices.size(); ++i) {
                 const auto at = d_starts[indices[i] + 1]++;
@@ -46,6 +46,7 @@ void sparse_rows::transpose(std::span<const sparse_rows> parts,
                     d_values[at] = values ? values[i] : 1;
             }
         }
+    d_starts.pop_back();
 }
 
-} // namespace gr::neurojscc::learn
+} // namespace gr::neurojscc::snn
