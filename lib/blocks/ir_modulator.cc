@@ -90,6 +90,10 @@ public:
         : gr::block("ir_modulator", spike_signature("lanes", lanes), sample_signature()),
           d_format(format), d_writer(format), d_bursts(bursts)
     {
+        constexpr std::size_t most_samples = 1 << 28; // a burst waits in memory until it is whole
+        const std::size_t samples = d_writer.layout().frame_samples(format.steps);
+        require(!bursts || samples <= most_samples, "a burst of {} samples is over the limit of {}",
+                samples, most_samples);
     }
 
     void set_amplitude(double amplitude) override

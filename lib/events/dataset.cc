@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <charconv>
 #include <map>
@@ -68,6 +69,18 @@ void keep_fair_share(std::vector<std::pair<T, int>>& labelled, std::size_t limit
     for (std::size_t i = 0; i < limit; ++i)
         labelled[i] = labelled[turns[i].second];
     labelled.resize(limit);
+}
+
+// Otherwise the system would kill the process, after most of the binning.
+void require_memory(std::size_t examples, const front_end& front)
+{
+    const std::size_t bytes = examples * (front.steps * front.shape().size() / 8);
+    const auto memory = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    require(
+        bytes <= memory,
+        "{} binned examples would take {} MB, over the limit of this machine's {} MB of memory; "
+        "use fewer steps, or pool or crop the sensor",
+        examples, bytes >> 20, memory >> 20);
 }
 
 } // namespace
@@ -201,6 +214,7 @@ spike_set dataset::bin(part which,
              listed(this->classes(which)));
     if (limit > 0 && limit < chosen.size())
         keep_fair_share(chosen, limit);
+    require_memory(chosen.size(), front);
 
     set.examples.resize(chosen.size());
     set.labels.resize(chosen.size());

@@ -2,6 +2,7 @@
 // Building a recipe's untrained model.
 #include <gnuradio/neurojscc/core/error.h>
 #include <gnuradio/neurojscc/learn/initialise.h>
+#include <gnuradio/neurojscc/learn/tape.h>
 #include <gnuradio/neurojscc/link/coder.h>
 #include <gnuradio/neurojscc/link/recipe.h>
 
@@ -17,10 +18,14 @@ namespace gr::neurojscc::link {
 namespace {
 using nlohmann::json;
 
-snn::network build(const char* side, const json& description, grid input, std::size_t outputs)
+snn::network build(const char* side,
+                   const json& description,
+                   grid input,
+                   std::size_t outputs,
+                   std::size_t most_weights = snn::limits::weights)
 {
     try {
-        auto net = snn::network::from_description(description, input, outputs);
+        auto net = snn::network::from_description(description, input, outputs, most_weights);
         require(net.outputs() == outputs,
                 "its last population has {} neurons where {} are needed; leave its size out",
                 net.outputs(), outputs);
@@ -54,8 +59,9 @@ transmitter place_transmitter(const recipe& chosen, std::size_t index, grid scen
     const auto first = static_cast<std::size_t>(std::lround(from * static_cast<double>(columns)));
     columns = std::lround(to * static_cast<double>(columns)) - first;
     require(columns > 0, "the view from {} to {} holds none of the sensor's columns", from, to);
-    return {build("encoder", json::parse(chosen.encoder), scene, chosen.busy_lanes), first,
-            chosen.shared_slots ? 0 : index * chosen.busy_lanes};
+    return {build("encoder", json::parse(chosen.encoder), scene, chosen.busy_lanes,
+                  snn::limits::weights / chosen.views.size()),
+            first, chosen.shared_slots ? 0 : index * chosen.busy_lanes};
 }
 
 // The paper's code starts its weights uniform in +-0.05. A silent encoder would prove nothing, so
@@ -98,6 +104,31 @@ bool starts_with_a_code(const recipe& chosen, const snn::network& decoder)
            heard[0].source == snn::projection::input;
 }
 
+// Setting the first weights takes long on a large link, so what could not be trained afterwards is
+// refused before. Counts only what every rule holds.
+void require_room(const model& link, const recipe& chosen, std::size_t lanes)
+{
+    constexpr std::size_t most_slots = events::front_end::most_spikes;
+    require(link.steps() * chosen.lanes <= most_slots,
+            "{} steps of {} lanes are over the limit of {} slots an example", link.steps(),
+            chosen.lanes, most_slots);
+    std::size_t values = lanes * chosen.views.size();
+    const auto add_neurons = [&](const snn::network& net) {
+        for (const auto& group : net.populations)
+            values += 2 * group.size();
+    };
+    add_neurons(link.decoder);
+    for (const auto& sender : link.transmitters)
+        add_neurons(sender.encoder);
+    const std::size_t bytes =
+        chosen.batch * link.steps() * (link.inputs() + sizeof(float) * values);
+    require(
+        bytes <= learn::tape::most_bytes,
+        "a batch of {} would take {} MB, over the limit of {} MB; use a smaller batch, or fewer "
+        "steps, inputs, lanes or neurons",
+        chosen.batch, bytes >> 20, learn::tape::most_bytes >> 20);
+}
+
 } // namespace
 
 model create_model(const recipe& chosen,
@@ -125,6 +156,9 @@ model create_model(const recipe& chosen,
             : grid{link->transmitters.back().first_lane + chosen.busy_lanes, 1, 1};
     link->decoder = build("decoder", json::parse(chosen.decoder), received, link->classes.size());
     link->validate();
+    // Without echoes, the idle lanes make no difference to training, which is quicker without them.
+    const bool echoes = !chosen.channel.taps.empty() || chosen.channel.fades();
+    require_room(*link, chosen, echoes ? chosen.lanes : link->lanes());
 
     random_key key(chosen.seed, stage::initialisation);
     const learn::starting_point hidden{chosen.firing, chosen.spread};
@@ -155,8 +189,6 @@ model create_model(const recipe& chosen,
                       hidden, {chosen.firing, 0.5}, key.at(0));
     if (starts_with_a_code(chosen, link->decoder))
         deal_lanes(link->decoder.populations.back());
-    // Without echoes, the idle lanes make no difference to training, which is quicker without them.
-    const bool echoes = !chosen.channel.taps.empty() || chosen.channel.fades();
     return echoes ? with_idle_lanes(std::move(*link), chosen) : std::move(*link);
 }
 
@@ -173,6 +205,7 @@ model untrained_model(json options,
             events::event_binning{.crop = {4, 4, 26, 26}, .polarity = events::polarity_mode::merge};
     front.validate();
     options.emplace("busy_lanes", model::most_lanes);
+    options.emplace("batch", 1);
     const auto chosen = recipe::from_options(options, front, classes.size(), 1);
 
     constexpr std::size_t sample_steps = 160;
