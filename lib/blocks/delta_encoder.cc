@@ -6,6 +6,7 @@
 #include <gnuradio/neurojscc/events/delta_coder.h>
 #include <gnuradio/neurojscc/link/model.h>
 
+#include <climits>
 #include <mutex>
 
 namespace gr::neurojscc {
@@ -36,6 +37,13 @@ public:
     {
         keep_buffer_size(*this);
         return true;
+    }
+
+    // The base class's product overflows for long steps, and work() would then get too few samples.
+    void forecast(int steps, gr_vector_int& required) override
+    {
+        required[0] =
+            static_cast<int>(std::min<std::int64_t>(std::int64_t{steps} * decimation(), INT_MAX));
     }
 
     int work(int steps, gr_vector_const_void_star& inputs, gr_vector_void_star& outputs) override

@@ -42,6 +42,7 @@ public:
     {
         keep_buffer_size(*this);
         d_feed->restart_clock();
+        d_is_orphaned = nitems_written(0) == 0;
         return true;
     }
 
@@ -70,8 +71,11 @@ private:
     {
         for (;;) {
             const auto piece = d_feed->read(room);
-            if (piece.steps || d_feed->has_ended() || is_unwanted())
+            d_is_orphaned = d_is_orphaned && !piece.begins;
+            if (piece.steps && !d_is_orphaned)
                 return piece;
+            if (d_feed->has_ended() || is_unwanted())
+                return {};
             boost::this_thread::interruption_point(); // how stop() and lock() get through
         }
     }
@@ -98,6 +102,8 @@ private:
     std::unique_ptr<events::spike_feed> d_feed;
     std::size_t d_inputs;
     std::size_t d_steps;
+    // The example's first steps, and its tag, went with the buffers of an earlier run.
+    bool d_is_orphaned = false;
     mutable std::mutex d_mutex;
     std::string d_error;
 };

@@ -48,6 +48,11 @@ public:
     bool start() override
     {
         keep_buffer_size(*this);
+        if (nitems_read(0) == 0) { // new buffers: the held step and those after it are gone
+            d_holding = false;
+            if (d_start.steps > 0)
+                finish();
+        }
         return true;
     }
 

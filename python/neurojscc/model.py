@@ -6,7 +6,11 @@ from __future__ import annotations
 import json
 import math
 import os
+import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,11 +23,29 @@ Spikes = NDArray[np.uint8]
 FilePath = str | os.PathLike[str]
 
 
+class _FileState:
+    """Notices when a file is removed or replaced."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._opening = self._read_opening()
+
+    def _read_opening(self) -> bytes | None:
+        try:
+            with Path(self.path).open("rb") as file:
+                return file.read(64)  # takes in the checksum of the whole model
+        except OSError:
+            return None
+
+    def has_changed(self) -> bool:
+        return self._read_opening() != self._opening
+
+
 class Model:
     """Get one from ``Model.load``, ``Model.create`` or ``train``.
 
     Attributes:
-        path: the file that it was last loaded from or saved to, which is what blocks take.
+        path: the file that it was last loaded from or saved to, if any.
         classes: the class names, in the order of the decoder's outputs.
         shape: the sensor's grid as (channels, height, width); ``inputs`` is their product.
         lanes, steps: an example goes on air as ``steps`` times ``lanes`` slots.
@@ -35,6 +57,7 @@ class Model:
 
     def __init__(self, native: _native._Link, path: str | None = None) -> None:
         self.native, self.path = native, path
+        self._file = _FileState(path) if path else None
         self._description = json.loads(native.description())
         self.classes: list[str] = self._description["classes"]
         self.shape = native.shape()
@@ -71,6 +94,9 @@ class Model:
         usual = (0, 7) if preset == "paper" else range(10)
         names = [str(name) for name in (usual if classes is None else classes)]
         shape = (inputs, 1, 1) if isinstance(inputs, int) else inputs
+        for name, size in [("steps", steps), *(("inputs", side) for side in shape or ())]:
+            if not 0 <= size < 2**63:  # the library names the limit for any size that reaches it
+                raise ValueError(f"{name} cannot be {size}")
         return cls(
             _native._create_model(to_json({"preset": preset, **options}), names, shape, steps)
         )
@@ -79,11 +105,16 @@ class Model:
         """Write the model. If that fails, an earlier file of this name stays whole."""
         self.native.save(path)
         self.path = os.path.abspath(path)  # noqa: PTH100
+        self._file = _FileState(self.path)
 
     def __fspath__(self) -> str:
-        if self.path is None:
-            raise ValueError("blocks read a model from its file: save it first")
-        return self.path
+        """Name a file that holds this model, for blocks: its own, or else a temporary copy."""
+        if self._file is None or self._file.has_changed():
+            folder = tempfile.mkdtemp(prefix="neurojscc-")
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+            self.native.save(copy := Path(folder, "model.safetensors"))
+            self._file = _FileState(str(copy))
+        return self._file.path
 
     def __repr__(self) -> str:
         sizes = f"{self.inputs} inputs, {self.lanes} lanes, {self.steps} steps"

@@ -152,14 +152,16 @@ class evidence_view(_ExampleView):
     ) -> None:
         model = as_model(model)
         super().__init__(model, np.float32, len(model.classes), title, every)
-        self._curves = [self.widget.plot() for _ in model.classes]
+        # All classes share one curve, as each further one costs pyqtgraph more than the last.
+        self._all = self.widget.plot(pen=pyqtgraph.mkPen(MUTED, width=1))
+        self._leader = self.widget.plot(pen=pyqtgraph.mkPen(SENT, width=3))
         self._label_axes("output spikes")
 
     def _draw(self, example: NDArray[Any], label: str | None) -> str:
         steps, leader = len(example), int(example[-1].argmax())
-        for number, curve in enumerate(self._curves):
-            colour, width = (SENT, 3) if number == leader else (MUTED, 1)
-            curve.setData(example[:, number] * steps, pen=pyqtgraph.mkPen(colour, width=width))
+        places = np.tile(np.arange(steps), example.shape[1])
+        self._all.setData(places, example.T.ravel() * steps, connect=places < steps - 1)
+        self._leader.setData(example[:, leader] * steps)
         self.widget.setRange(xRange=(0, steps), yRange=(0, steps), padding=0.02)
         return f"most for “{self.model.classes[leader]}”" if example.any() else "none"
 

@@ -23,7 +23,7 @@ def waveform_chain(
     seed: int = 0,
     blind: bool = False,
 ) -> list[gr.basic_block]:
-    """Return modulator, channel and receiver for a saved model, its path or a JSON frame format.
+    """Return modulator, channel and receiver for a model, its path or a JSON frame format.
 
     Spikes go in, and detected spikes come out with an ``example_start`` tag on each example. A
     blind receiver finds frames by itself. The other is told the timing, the carrier and the taps,

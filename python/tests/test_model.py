@@ -4,9 +4,11 @@ import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
+from gnuradio import blocks, gr
 from gnuradio import neurojscc as nj
 
 
@@ -49,6 +51,30 @@ def test_spikes_that_do_not_fit_are_refused(demo, spikes, cause):
 def test_no_class_may_be_called_unsure():
     with pytest.raises(ValueError, match="declines"):
         nj.Model.create(classes=["sure", "unsure"])
+
+
+def encoded_by_block(model, inputs):
+    top, sink = gr.top_block(), blocks.vector_sink_b(model.lanes)
+    source = blocks.vector_source_b(inputs.ravel().astype(int).tolist(), False, model.inputs)
+    top.connect(source, nj.snn_encoder(model), sink)
+    top.run()
+    return np.reshape(sink.data(), (-1, model.lanes))
+
+
+@pytest.mark.parametrize("file", ["never saved", "removed", "replaced", "intact"])
+def test_a_block_takes_the_model_that_it_is_given(tmp_path, file):
+    model, other = (nj.Model.create(inputs=8, lanes=16, firing=0.3, seed=seed) for seed in (1, 2))
+    if file != "never saved":
+        model.save(tmp_path / "m")
+    if file == "removed":
+        (tmp_path / "m").unlink()
+    if file == "replaced":
+        other.save(tmp_path / "m")
+    inputs = random_spikes((20, 8), 0.3)
+    assert np.array_equal(encoded_by_block(model, inputs), model.encode(inputs))
+    used = Path(model)
+    del model
+    assert used.exists() == (used == tmp_path / "m") == (file == "intact")
 
 
 def test_the_file_is_plain_safetensors(demo, tmp_path):

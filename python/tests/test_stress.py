@@ -1,193 +1,172 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Every stream block, handled roughly."""
+"""Every block, handled roughly."""
 
 import itertools
 import threading
 import time
-from dataclasses import dataclass, field
+from contextlib import contextmanager
 
 import numpy as np
+import pmt
 import pytest
+from conftest import wait_until
 from gnuradio import blocks, gr
 from gnuradio import neurojscc as nj
-from gnuradio.neurojscc.waveform import waveform_chain
+from rigs import BLOCKS, RIGS, demo
 
-SIGMA = 0.2
-BYTES = nj.item_type.uint8
-WEIGHTS = np.random.default_rng(0).integers(0, 9, (5, 64))
-
-
-@dataclass
-class Case:
-    source: object
-    chain: list
-    setters: list = field(default_factory=list)  # each sets what is already set
+each_rig = pytest.mark.parametrize("name", RIGS)
+WAVEFORM_BLOCKS = (nj.ir_modulator, nj.ir_channel, nj.ir_sync, nj.transmitter, nj.receiver)
 
 
-def link(middle, endless):
-    source = nj.event_source(repeat=endless, limit=0 if endless else 4)
-    channel = next(block for block in middle if hasattr(block, "set_sigma"))
-    chain = [nj.snn_encoder(), *middle, nj.snn_decoder()]
-    return Case(source, chain, [lambda: channel.set_sigma(SIGMA)])
-
-
-def slot_link(endless):
-    return link([nj.spike_channel(nj.Model.load().lanes, SIGMA, taps=[1, 0.3])], endless)
-
-
-def waveform_link(channel, blind):
-    return lambda endless: link(waveform_chain("demo", channel, SIGMA, 1, blind), endless)
-
-
-def delta_encoder(endless):
-    block = nj.delta_encoder(0.1, samples_per_step=4)
-    signal = blocks.vector_source_f(np.sin(np.arange(20_000) / 7).tolist(), endless)
-    return Case(signal, [block], [lambda: block.set_threshold(0.1)])
-
-
-def circuit(make):
-    values = np.random.default_rng(1).integers(0, 200, 64 * 1000).tolist()
-    return lambda endless: Case(blocks.vector_source_b(values, endless, 64), [make()])
-
-
-CASES = {
-    "slots": slot_link,
-    "waveform": waveform_link("fading", False),
-    "blind": waveform_link("sdr", True),
-    "delta_encoder": delta_encoder,
-    "spike_min": circuit(lambda: nj.spike_min(64, BYTES)),
-    "spike_max": circuit(lambda: nj.spike_max(64, BYTES)),
-    "spike_sort": circuit(lambda: nj.spike_sort(64, BYTES)),
-    "spike_median": circuit(lambda: nj.spike_median(64, BYTES, 5)),
-    "spike_similarity": circuit(lambda: nj.spike_similarity(64, WEIGHTS, BYTES)),
-    "spike_knn": circuit(lambda: nj.spike_knn(64, type=BYTES, templates=WEIGHTS, labels=range(5))),
-    "spike_art": circuit(lambda: nj.spike_art(64, type=BYTES, max_categories=50)),
-    "spike_xcorr": circuit(lambda: nj.spike_xcorr(64, BYTES, 4)),
-    "lif_module": circuit(lambda: nj.lif_module(64, WEIGHTS / 1e5, BYTES)),
-}
-
-
-def connect(case):
-    top = gr.top_block()
-    sink = blocks.vector_sink_b(case.chain[-1].output_signature().sizeof_stream_item(0))
-    top.connect(case.source, *case.chain, sink)
-    if case.chain[0].input_signature().min_streams() == 2:
-        top.connect(blocks.vector_source_b([0, 0, 9, 200] * 16, True, 64), (case.chain[0], 1))
-    return top, sink
-
-
-def calling(setters, action):
-    """Run the action while another thread keeps calling the setters."""
-    finished = threading.Event()
+@contextmanager
+def setting(rig, changing):
+    """Have another thread keep calling the setters, with other values or with those in force."""
+    finished, faults = threading.Event(), []
 
     def keep_setting():
-        for setter in itertools.cycle(setters):
-            setter()
-            if finished.wait(0.0005):
-                return
+        try:
+            for turn in itertools.count():
+                for block, method, values in rig.setters:
+                    getattr(block, method)(values[turn * changing % len(values)])
+                if finished.wait(0.0005):
+                    return
+        except Exception as fault:
+            faults.append(fault)
 
     thread = threading.Thread(target=keep_setting)
     thread.start()
     try:
-        action()
+        yield
     finally:
         finished.set()
         thread.join()
+    assert not faults
+    for block, method, values in rig.setters:
+        getattr(block, method)(values[0])
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.001)
-
-
-def interruptions(top):
-    """Start the flowgraph, and yield after each time that it is locked or stopped and goes on.
-
-    GNU Radio drops what is in its buffers at either, so items are lost.
-    """
+@contextmanager
+def running(top):
     top.start()
     try:
-        for _ in range(3):
-            top.lock()
-            top.unlock()
-            yield
-            top.stop()
-            top.wait()
-            top.start()
-            yield
+        yield
     finally:
         top.stop()
         top.wait()
 
 
-@pytest.mark.parametrize("name", CASES)
+def interruptions(top):
+    """Yield after each time that a running flowgraph is locked or stopped, and goes on.
+
+    GNU Radio drops what is in its buffers at either, so items are lost.
+    """
+    for _ in range(3):
+        top.lock()
+        top.unlock()
+        yield
+        top.stop()
+        top.wait()
+        top.start()
+        yield
+
+
+def wait_for_output(rig):
+    rig.forget()
+    wait_until(lambda: any(rig.result()))
+
+
+def test_no_block_and_no_setter_is_left_out():
+    rigs = [make(endless=False) for make in RIGS.values()]
+    kinds = {type(block) for rig in rigs for block in rig.blocks}
+    assert {kind.__name__ for kind in kinds} >= BLOCKS
+    varied = {(type(block).__name__, method) for rig in rigs for block, method, _ in rig.setters}
+    assert varied == {
+        (kind.__name__, method)
+        for kind in kinds
+        for method in vars(kind)
+        if kind.__name__ in BLOCKS and method.startswith("set_")
+    }
+
+
+@each_rig
 def test_buffer_sizes_and_setters_change_nothing(name):
-    top, calm = connect(CASES[name](endless=False))
-    top.run()
-    assert any(calm.data())
+    calm = RIGS[name](endless=False)
+    calm.top.run()
+    assert any(calm.result())
 
     generator = np.random.default_rng(2)
     for _ in range(3):
-        case = CASES[name](endless=False)
-        top, shaken = connect(case)
-        for block in (case.source, *case.chain):
-            is_waveform = block.name() in ("ir_modulator", "ir_channel", "ir_sync")
-            block.set_max_noutput_items(int(generator.integers(1, 60)) + 997 * is_waveform)
-        calling(case.setters, top.run)
-        assert shaken.data() == calm.data()
+        shaken = RIGS[name](endless=False)
+        for block in shaken.blocks:
+            if hasattr(block, "set_max_noutput_items"):
+                least = 1000 if isinstance(block, WAVEFORM_BLOCKS) else 1
+                block.set_max_noutput_items(least + int(generator.integers(60)))
+        with setting(shaken, changing=False):
+            shaken.top.run(1000 + int(generator.integers(1000)))  # reaches into hierarchies
+        assert shaken.result() == calm.result()
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_output_goes_on_after_each_interruption(name):
-    case = CASES[name](endless=True)
-    top, sink = connect(case)
-    for _ in interruptions(top):
-        sink.reset()
-        wait_until(lambda: any(sink.data()))
+@each_rig
+def test_output_goes_on_after_wild_settings_and_after_each_interruption(name):
+    rig = RIGS[name](endless=True)
+    with running(rig.top):
+        with setting(rig, changing=True):
+            for _ in interruptions(rig.top):
+                time.sleep(0.005)
+        for _ in interruptions(rig.top):
+            wait_for_output(rig)
 
 
-def test_a_radio_link_decides_rightly_after_each_interruption():
-    source, sender = nj.event_source(repeat=True, shuffle=True), nj.transmitter()
-    channel, receiver = nj.ir_channel(0.05, profile="sdr"), nj.receiver()
-    top, monitor = gr.top_block(), nj.link_monitor()
-    top.connect(source, sender, channel, receiver)
-    top.msg_connect(source, "truth", monitor, "truth")
-    top.msg_connect(receiver, "decisions", monitor, "decisions")
+@pytest.mark.parametrize("name", ["decisions", "radios"])
+def test_an_interruption_loses_examples_but_invents_and_mixes_none(name):
+    rig, heard = RIGS[name](endless=True), blocks.message_debug()
+    decider = next(b for b in rig.blocks if isinstance(b, nj.rate_decision | nj.receiver))
+    rig.top.msg_connect(decider, "decisions", heard, "store")
+    for block in rig.blocks:  # so that most interruptions fall within an example
+        if hasattr(block, "set_max_noutput_items") and not isinstance(block, WAVEFORM_BLOCKS):
+            block.set_max_noutput_items(7)
+    with running(rig.top), setting(rig, changing=False):
+        for _ in interruptions(rig.top):
+            wait_for_output(rig)
+    decided = [pmt.to_python(heard.get_message(i)) for i in range(heard.num_messages())]
+    labels, indices = rig.blocks[0].labels(), [one["index"] for one in decided]
+    assert indices == sorted(set(indices))
+    right = [one["label"] == labels[one["index"] % len(labels)] for one in decided]
+    assert np.mean(right) >= 0.8 and {one["steps"] for one in decided} == {demo().steps}
 
-    def interrupt():
-        for _ in interruptions(top):
-            monitor.reset()
-            wait_until(lambda: monitor.read()["decided"] >= 12)
-            report = monitor.read()
-            assert report["correct"] >= 0.8 * report["decided"]
 
-    calling([lambda: sender.set_amplitude(0.7), lambda: receiver.set_unsure(0)], interrupt)
+def tagged(spikes, *starts):
+    """A source of [steps, width], with examples that start at (step, index, steps)."""
+    tags = []
+    for step, index, steps in starts:
+        value = pmt.make_dict()
+        for key, number in (("index", index), ("steps", steps)):
+            value = pmt.dict_add(value, pmt.intern(key), pmt.from_uint64(number))
+        tags.append(gr.python_to_tag((step, pmt.intern("example_start"), value, pmt.PMT_F)))
+    return blocks.vector_source_b(np.ravel(spikes).tolist(), False, np.shape(spikes)[1], tags)
 
 
-@pytest.mark.parametrize(
-    ("lanes", "sps", "steps"), [(1, 2, 1), (1, 64, 3), (65536, 2, 3), (65536, 32, 1)]
-)
-def test_the_smallest_and_largest_links_carry_their_spikes(tmp_path, lanes, sps, steps):
-    model = nj.Model.create(
-        inputs=4,
-        steps=steps,
-        lanes=lanes,
-        classes="ab",
-        firing=0.5,
-        radio={"sps": sps},
-        network={"encoder": [{"taps": 1}]},
-    )
-    model.save(tmp_path / "model")
-    inputs = np.ones((2 * steps, 4), np.uint8)
-    top, detected, decision = gr.top_block(), blocks.vector_sink_b(lanes), nj.rate_decision(model)
-    chain = waveform_chain(model.path)
-    top.connect(
-        blocks.vector_source_b(inputs.ravel().tolist(), False, 4), nj.snn_encoder(model), *chain
-    )
-    top.connect(chain[-1], nj.snn_decoder(model), decision)
-    top.connect(chain[-1], detected)
+def test_a_new_run_neither_finishes_the_last_runs_example_nor_misses_its_own_first():
+    decision, heard, top = nj.rate_decision(), blocks.message_debug(), gr.top_block()
+    top.msg_connect(decision, "decisions", heard, "store")
+    unfinished, sink = tagged(np.eye(10, dtype=int)[[1]], (0, 5, 2**40)), blocks.vector_sink_f(10)
+    unfinished.set_repeat(True)
+    top.connect(unfinished, decision, sink)
+    with running(top):
+        wait_until(sink.data)
+    top.disconnect(unfinished, decision)
+    top.connect(tagged(np.eye(10, dtype=int)[[7] * 4], (0, 6, 4)), decision)
     top.run()
-    assert detected.data() == model.encode(inputs).ravel().tolist()
-    assert decision.decided() == 2
+    (decided,) = (pmt.to_python(heard.get_message(i)) for i in range(heard.num_messages()))
+    assert (decided["index"], decided["label"], decided["counts"].sum()) == (6, "7", 4)
+
+
+@pytest.mark.parametrize("make", [nj.snn_decoder, lambda: nj.spike_channel(demo().lanes, 0.5)])
+def test_examples_past_32_bits_have_draws_of_their_own(make):
+    block, top = make(), gr.top_block()
+    width = block.output_signature().sizeof_stream_item(0)
+    sink, spikes = blocks.vector_sink_b(width), np.zeros((600, demo().lanes), int)
+    top.connect(tagged(spikes, (0, 5, 200), (200, 2**32 + 5, 200), (400, 5, 200)), block, sink)
+    top.run()
+    first, far, again = np.reshape(sink.data(), (3, -1))
+    assert np.array_equal(first, again) and not np.array_equal(first, far)
