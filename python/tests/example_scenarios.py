@@ -13,7 +13,7 @@ import numpy as np
 from gnuradio import blocks
 from PyQt5 import QtWidgets
 
-MOCK = "type=mock,air=air"
+MOCK = "type=mock,air=air,patience=10"
 
 
 def example(name, **parameters):

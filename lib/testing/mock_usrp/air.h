@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <filesystem>
 #include <fstream>
@@ -30,7 +31,7 @@ public:
     {
         namespace ipc = boost::interprocess;
         std::ofstream(path, std::ios::app).close();
-        std::filesystem::resize_file(path, capacity / page_samples * sizeof(page));
+        std::filesystem::resize_file(path, sizeof(content));
         d_memory = {ipc::file_mapping(path.c_str(), ipc::read_write), ipc::read_write};
     }
 
@@ -64,6 +65,9 @@ public:
         }
     }
 
+    // The time of the next sample of a burst that is under way; 0 if none is.
+    std::atomic<std::int64_t>& unsent_from() { return shared().unsent_from; }
+
 private:
     static constexpr std::int64_t page_samples = 1024;
     struct page {
@@ -71,10 +75,13 @@ private:
         std::array<sample, page_samples> samples;
     };
 
-    page& page_at(std::int64_t time)
-    {
-        return static_cast<page*>(d_memory.get_address())[time % capacity / page_samples];
-    }
+    struct content {
+        std::atomic<std::int64_t> unsent_from;
+        std::array<page, capacity / page_samples> pages;
+    };
+
+    content& shared() { return *static_cast<content*>(d_memory.get_address()); }
+    page& page_at(std::int64_t time) { return shared().pages[time % capacity / page_samples]; }
 
     boost::interprocess::mapped_region d_memory;
 };

@@ -33,6 +33,12 @@ private:
     std::int64_t d_period, d_left;
 };
 
+// Samples by which a transmitter may fall behind the clock within a burst, with receivers waiting.
+std::int64_t patience_of(const mock_state& state)
+{
+    return static_cast<std::int64_t>(state.args.cast<double>("patience", 0) * state.rate);
+}
+
 // Takes samples at the pace of the clock, through a buffer that can run dry.
 class tx_stream : public uhd::tx_streamer
 {
@@ -54,7 +60,8 @@ public:
         constexpr double latency = 0.2, depth = 0.4; // seconds: long, as a test machine may be busy
         const double rate = d_state->rate, most = air::capacity / 4.0 / rate;
         const auto now = static_cast<std::int64_t>(air::seconds() * rate);
-        const bool ran_dry = d_in_burst && (now > d_time || d_stall.strikes_within(count));
+        const bool is_late = now > d_time + patience_of(*d_state);
+        const bool ran_dry = d_in_burst && (is_late || d_stall.strikes_within(count));
         if (count > 0 && ran_dry) {
             ++d_state->unreported_underflows;
             d_time += packet_samples;
@@ -64,11 +71,13 @@ public:
                 std::max(d_time, now + static_cast<std::int64_t>(std::min(latency, most) * rate));
         d_in_burst = (d_in_burst || count > 0) && !metadata.end_of_burst;
 
+        d_air.unsent_from() = d_time;
         air::sleep_until(static_cast<double>(d_time) / rate - std::min(depth, most));
         if (count > 0)
             d_air.write(d_time, {static_cast<const sample*>(buffers[0]), count},
                         static_cast<float>(std::pow(10, d_state->tx_gain / 20)));
         d_time += static_cast<std::int64_t>(count);
+        d_air.unsent_from() = d_in_burst ? d_time : 0;
         return count;
     }
 
@@ -138,7 +147,7 @@ public:
 
         d_received.lend({static_cast<sample*>(buffers[0]), count});
         while (d_received.room() > 0) {
-            air::sleep_until(static_cast<double>(d_time + packet_samples) / rate);
+            wait_for_air(d_time + std::int64_t{packet_samples});
             d_air.read(d_time, d_packet);
             d_time += packet_samples;
             d_channel.process(d_packet, d_received);
@@ -154,6 +163,17 @@ public:
 #endif
 
 private:
+    void wait_for_air(std::int64_t until)
+    {
+        air::sleep_until(static_cast<double>(until) / d_state->rate);
+        for (;; air::sleep_until(air::seconds() + 1e-3)) {
+            const std::int64_t unsent = d_air.unsent_from();
+            const auto now = static_cast<std::int64_t>(air::seconds() * d_state->rate);
+            if (unsent == 0 || unsent >= until || now > unsent + patience_of(*d_state))
+                return;
+        }
+    }
+
     std::shared_ptr<mock_state> d_state;
     air d_air;
     recurring_fault d_overflow;
