@@ -83,6 +83,9 @@ protected:
         if (!d_common.out.empty()) {
             refuse_own_model(d_common.out);
             const atomic_file is_writable(d_common.out);
+            // Saving merges with what is there, and must not find out only then that it cannot.
+            if (std::filesystem::exists(d_common.out))
+                link::model::load(std::filesystem::absolute(d_common.out));
         }
         size_output_buffer(*this, this->output_signature()->sizeof_stream_item(0));
     }
@@ -101,7 +104,9 @@ private:
     void refuse_own_model(const std::string& path) const
     {
         std::error_code absent;
-        require(!std::filesystem::equivalent(path, link::model::locate(d_common.source), absent),
+        const auto target =
+            std::filesystem::weakly_canonical(std::filesystem::absolute(path), absent);
+        require(!std::filesystem::equivalent(target, link::model::locate(d_common.source), absent),
                 "{} is the model that learning starts from; choose another name", path);
     }
 

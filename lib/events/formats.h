@@ -26,9 +26,6 @@ sampled_signal read_sound(const std::string& name, byte_span file, const read_op
 // Whether a text file starts as a table of events does, rather than as prose.
 bool looks_like_a_table(byte_stream in);
 
-// Whether a file that lies in a data set's folder is meant as a recording.
-bool is_recording_file(const std::filesystem::path& path);
-
 // The sensor size that a header states, unless the options replace it. Refuses an absurd one.
 std::optional<sensor_size> stated_sensor(const byte_stream& in,
                                          std::int64_t width,

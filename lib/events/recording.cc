@@ -3,6 +3,7 @@
 #include "events/columns.h"
 
 #include <gnuradio/neurojscc/core/files.h>
+#include <gnuradio/neurojscc/events/dataset.h>
 
 #include <algorithm>
 #include <cmath>

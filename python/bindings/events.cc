@@ -219,7 +219,7 @@ void bind_dataset(py::module_& module)
                                 examples_of(test, options), options);
              }),
              "train"_a, "test"_a, "options"_a)
-        .def_property_readonly("name", &dataset::name)
+        .def_property_readonly("name", [](const dataset& self) { return file_text(self.name()); })
         .def_property_readonly("has_test_part", &dataset::has_test_part)
         .def(
             "classes",
@@ -240,6 +240,8 @@ void bind_dataset(py::module_& module)
              without_gil())
         .def("facts", &facts_of_part, "part"_a, "threads"_a)
         .def("picture", &picture_of, "part"_a, "index"_a);
+    module.def("is_recording_file", &is_recording_file, "path"_a,
+               "Whether a set's folder would take this file for a recording.");
     module.def(
         "is_one_recording",
         [](const std::filesystem::path& data) { return is_one_recording(data.string()); }, "data"_a,
@@ -261,6 +263,11 @@ spike_raster bin_object(const front_end& front, py::handle input, const read_opt
     }
     warn_in_python(warnings);
     return raster;
+}
+
+py::str file_text(const std::string& text)
+{
+    return py::module_::import("os").attr("fsdecode")(py::bytes(text));
 }
 
 void warn_in_python(const std::vector<std::string>& warnings)

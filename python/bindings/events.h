@@ -10,6 +10,9 @@ gr::neurojscc::spike_raster bin_object(const gr::neurojscc::events::front_end& f
                                        py::handle input,
                                        const gr::neurojscc::events::read_options& options = {});
 
+// Text that may hold a file's name, decoded as Python decodes those.
+py::str file_text(const std::string& text);
+
 void warn_in_python(const std::vector<std::string>& warnings);
 
 void bind_event_files(py::module_& module);

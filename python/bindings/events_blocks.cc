@@ -36,7 +36,9 @@ void bind_event_blocks(py::module_& module)
         .def("counters", &event_source::counters,
              "Examples sent, and a stream's events and faults.")
         .def("address", &event_source::address, "Where a live source listens.")
-        .def("error", &event_source::error, "What ended the stream early; empty if nothing did.");
+        .def(
+            "error", [](const event_source& self) { return file_text(self.error()); },
+            "What ended the stream early; empty if nothing did.");
 
     py::class_<delta_encoder, gr::sync_decimator, gr::sync_block, gr::block, gr::basic_block,
                delta_encoder::sptr>(module, "delta_encoder",

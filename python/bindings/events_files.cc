@@ -184,6 +184,29 @@ private:
     std::unique_ptr<event_writer> d_writer;
 };
 
+// An atomic_file for a with statement, at whose end it is committed or discarded.
+class python_file
+{
+public:
+    explicit python_file(const path& target) : d_file(std::make_unique<atomic_file>(target)) {}
+
+    void write(const dense_array<std::uint8_t>& bytes)
+    {
+        require(d_file != nullptr, "the file is closed");
+        const py::gil_scoped_release released;
+        d_file->write(std::as_bytes(view(bytes)));
+    }
+
+    void close(py::handle fault, const py::args& /*details*/)
+    {
+        if (const auto file = std::move(d_file); file && fault.is_none())
+            file->commit();
+    }
+
+private:
+    std::unique_ptr<atomic_file> d_file;
+};
+
 } // namespace
 
 void bind_event_files(py::module_& module)
@@ -206,6 +229,13 @@ void bind_event_files(py::module_& module)
         },
         "path"_a, "content"_a, "Write a file so that it appears whole or not at all.");
 
+    py::class_<python_file>(module, "WholeFile",
+                            "In a with statement, a file that appears whole or not at all.")
+        .def(py::init<const path&>())
+        .def("write", &python_file::write)
+        .def("__enter__", [](py::object self) { return self; })
+        .def("__exit__", &python_file::close);
+
     py::class_<recorder>(module, "Recorder", "Saves a stream's bursts of activity as recordings.")
         .def(py::init<const path&, double, std::size_t, const read_options&>(), "data"_a,
              "duration"_a, "activity"_a, "options"_a)
@@ -213,7 +243,8 @@ void bind_event_files(py::module_& module)
              "Listen for a moment. If an example was completed, return the number of its events.")
         .def_property_readonly("has_ended",
                                [](const recorder& self) { return self.cutter().has_ended(); })
-        .def_property_readonly("address",
-                               [](const recorder& self) { return self.cutter().stream().address; })
+        .def_property_readonly(
+            "address",
+            [](const recorder& self) { return file_text(self.cutter().stream().address); })
         .def("counters", [](const recorder& self) { return self.cutter().stream().counters(); });
 }

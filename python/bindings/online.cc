@@ -131,7 +131,7 @@ void bind_online(py::module_& module)
     bind_learning_block<online_encoder>(module, "online_encoder",
                                         "An snn_encoder that learns from the messages on 'signal'.")
         .def(py::init([](const path& model, std::uint64_t seed, const std::string& settings,
-                         const std::string& out, int latency, double timeout) {
+                         const path& out, int latency, double timeout) {
                  return online_encoder::make(model, seed, settings, out, latency, timeout);
              }),
              "model"_a = "demo", "seed"_a = 0, "settings"_a = "{}", "out"_a = "", "latency"_a = 1,
@@ -141,7 +141,7 @@ void bind_online(py::module_& module)
         module, "online_decoder",
         "An snn_decoder that learns from the labels on 'truth', and sends its loss on 'signal'.")
         .def(py::init([](const path& model, std::uint64_t seed, const std::string& settings,
-                         const std::string& out, double timeout) {
+                         const path& out, double timeout) {
                  return online_decoder::make(model, seed, settings, out, timeout);
              }),
              "model"_a = "demo", "seed"_a = 0, "settings"_a = "{}", "out"_a = "",

@@ -8,7 +8,7 @@ from .cli import main
 def launch() -> int:
     """Run the command as a process of its own."""
     # GNU Radio logs to descriptor 1, but standard output belongs to the command's report.
-    sys.stdout = os.fdopen(os.dup(1), "w", 1, sys.stdout.encoding, sys.stdout.errors)
+    sys.stdout = os.fdopen(os.dup(1), "w", 1, sys.stdout.encoding, "backslashreplace")
     os.dup2(2, 1)
     try:
         return main()

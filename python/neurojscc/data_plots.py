@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-from matplotlib import colors, rc_context
+from matplotlib import colors
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .data import Dataset
-from .figures import save_figure
+from .figures import keep_as_text, save_figure, short_name
+from .text import printable
 
 Picture = dict[str, Any]
 
@@ -59,7 +60,7 @@ def _draw_rate(axes: Axes, by_time: npt.NDArray[Any], seconds: float) -> None:
 def _recording_figure(data: Dataset, report: dict[str, Any]) -> Figure:
     picture = data.native.picture("train", 0)
     figure = Figure((11, 4.2), layout="constrained")
-    figure.suptitle(Path(data.native.name).name)
+    keep_as_text(figure.suptitle(printable(Path(data.native.name).name)))
     panels = figure.subplots(1, 1 + ("by_time" in picture), squeeze=False)[0]
     _draw_overview(panels[0], picture)
     if "by_time" in picture:
@@ -72,16 +73,17 @@ def _set_figure(data: Dataset, classes: list[str]) -> Figure:
     columns = min(len(shown), 5)
     rows = math.ceil(len(shown) / columns)
     figure = Figure((max(2.6 * columns, 5), 2.9 * rows + 0.4), layout="constrained")
-    figure.suptitle(f"{Path(data.native.name).name}: the first recording of each class")
+    title = f"{short_name(Path(data.native.name).name)}: the first recording of each class"
+    keep_as_text(figure.suptitle(title))
     for place, name in enumerate(shown, 1):
         axes = figure.add_subplot(rows, columns, place)
         _draw_overview(axes, data.native.picture("train", labels.index(name)))
-        axes.set_title(f"{name or 'unlabelled'} (1 of {labels.count(name):,})")
+        title = f"{short_name(name) or 'unlabelled'}\n(1 of {labels.count(name):,})"
+        keep_as_text(axes.set_title(title, fontsize=10))
     return figure
 
 
 def save(data: Dataset, classes: list[str] | None, report: dict[str, Any], path: str) -> None:
     """Draw one recording of each of the classes, or with None the set's only recording."""
-    with rc_context({"text.parse_math": False}):
-        figure = _recording_figure(data, report) if classes is None else _set_figure(data, classes)
-        save_figure(figure, path)
+    figure = _recording_figure(data, report) if classes is None else _set_figure(data, classes)
+    save_figure(figure, path)

@@ -9,14 +9,14 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from .evaluation import Report
-from .figures import save_figure
+from .figures import keep_as_text, save_figure, short_name
 from .model import FilePath, Model, Spikes
 
 SENT, RECEIVED, FAULT, MUTED = "#1f6fb2", "#1a1a1a", "#d9480f", "#b4b8bd"
 
 
 def _tidy(axes: Any, title: str) -> None:
-    axes.set_title(title, loc="left", fontsize=10, parse_math=False)
+    axes.set_title(title, loc="left", fontsize=10)
     axes.spines[["top", "right"]].set_visible(False)
 
 
@@ -27,13 +27,14 @@ def plot_report(report: Report, path: FilePath) -> None:
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     matrix, curve = figure.subplots(1, 2)
 
-    counts, names = np.array(report["confusion"]), report["classes"]
+    counts, names = np.array(report["confusion"]), list(map(short_name, report["classes"]))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     matrix.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1)
     if len(names) <= 20:
         slant = 60 if max(map(len, names)) > 3 else 0
-        matrix.set_xticks(range(len(names)), names, rotation=slant, parse_math=False)
-        matrix.set_yticks(range(len(names)), names, parse_math=False)
+        matrix.set_xticks(range(len(names)), names, rotation=slant)
+        matrix.set_yticks(range(len(names)), names)
+        keep_as_text(*matrix.get_xticklabels(), *matrix.get_yticklabels())
         for row, column in np.argwhere(counts):
             colour = "white" if shares[row, column] > 0.4 else RECEIVED
             matrix.text(
@@ -94,9 +95,8 @@ def _draw_evidence(axes: Any, passage: Passage, classes: list[str], step_ms: flo
         colour = SENT if name == passage.label else MUTED
         axes.step(time, counts[:, k], color=colour, linewidth=2 if name == passage.label else 1)
         if k in leaders:
-            axes.text(
-                time[-1], counts[-1, k], f" “{name}”", color=colour, va="center", parse_math=False
-            )
+            words = f" “{short_name(name)}”"
+            keep_as_text(axes.text(time[-1], counts[-1, k], words, color=colour, va="center"))
     axes.set(xlabel="time (ms)", ylabel="output spikes", xlim=(0, time[-1]))
 
 
@@ -112,7 +112,8 @@ def plot_passage(model: Model, passage: Passage, report: Report, path: FilePath)
         first = model.steps * (2 * third + 1) // 6
         _draw_events(panels[name], frames[first - 4 : first + 4])
         panels[name].set_xlabel(f"{first * step_ms:.0f} ms")
-    panels["a"].set_title(f"1  Events of a “{passage.label}”", loc="left", fontsize=10)
+    title = f"1  Events of a “{short_name(passage.label)}”"
+    keep_as_text(panels["a"].set_title(title, loc="left", fontsize=10))
 
     _draw_spikes(panels["S"], passage.sent, step_ms, color=SENT)
     _tidy(panels["S"], f"2  The encoder sends {passage.sent.sum()} pulses")

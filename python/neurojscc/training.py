@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Training a link."""
 
+import contextlib
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ import numpy as np
 from . import _native
 from .data import Dataset, Pairs, as_dataset, binning_options
 from .model import FilePath, Model
+from .outputs import save_finished
 from .recipe import to_json
 
 CHECKPOINT_SECONDS = 20
@@ -39,7 +41,7 @@ def train(
     *,
     classes: Sequence[object] | None = None,
     checkpoint: FilePath | None = None,
-    resume: bool = False,
+    resume: bool | None = False,
     threads: int = 0,
     progress: bool = True,
     on_progress: Callable[[Progress], object] | None = None,
@@ -51,6 +53,7 @@ def train(
     ``data`` is a Dataset or anything that makes one. The options are those of the ``train``
     command, with underscores: ``snr=-8``, ``preset="best"``, ``epochs=10`` and so on. With a
     ``checkpoint`` file, the state is saved regularly and on Ctrl-C, and ``resume`` goes on from it.
+    With ``resume=None`` it does so if the checkpoint fits, and otherwise starts afresh.
     After each batch, ``on_update`` gets the updates done, their total, and a function that returns
     the model as it stands.
     """
@@ -63,10 +66,13 @@ def train(
     trainer = _native._Trainer(
         as_dataset(data).native, to_json(options), binning, [str(name) for name in names], threads
     )
-    if resume and checkpoint is not None:
-        trainer.resume(checkpoint)
+    if resume is not False and checkpoint is not None:
+        with contextlib.nullcontext() if resume else contextlib.suppress(ValueError):
+            trainer.resume(checkpoint)
     if progress:
         print(trainer.summary(), file=sys.stderr)
+        if done := trainer.updates_done():
+            print(f"resuming  after {done} of {trainer.updates_in_all()} batches", file=sys.stderr)
 
     try:
         _learn(trainer, checkpoint, progress, on_progress, on_update)
@@ -74,7 +80,7 @@ def train(
     except KeyboardInterrupt:
         if checkpoint is None:
             raise
-        trainer.save_checkpoint(checkpoint)
+        save_finished(trainer.save_checkpoint, checkpoint)
         raise KeyboardInterrupt(f"interrupted; --resume goes on from {checkpoint}") from None
 
 

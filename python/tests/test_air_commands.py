@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """tx, rx and score, through files, sockets and the mock USRP."""
 
+import itertools
 import json
 import signal
 import subprocess
@@ -119,8 +120,8 @@ def test_score_counts_what_a_low_gain_loses(cli, tmp_path):
     assert "also an input" in cli.refusal("score", sent, received, "--plot", sent)
 
 
-def two_processes(cli, tx, rx, prefix=()):
-    """Start rx, then run tx, then end rx as a user would. Return both reports."""
+def two_processes(cli, tx, rx, decisions, prefix=()):
+    """Start rx, run tx, and end rx once it shows so many decisions. Return both reports."""
     line = [*prefix, *cli.line("rx", "demo", *rx, "--seconds", 120, "--json")]
     with subprocess.Popen(
         line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -129,6 +130,8 @@ def two_processes(cli, tx, rx, prefix=()):
             assert any("listening" in line for line in receiver.stderr)
             line = [*prefix, *cli.line("tx", "demo", "--limit", EXAMPLES, *tx, "--json")]
             sent = subprocess.run(line, capture_output=True, timeout=100, text=True)
+            shown = (line for line in receiver.stderr if " steps, SNR " in line)
+            list(itertools.islice(shown, 0 if sent.returncode else decisions))
         finally:
             receiver.send_signal(signal.SIGINT)
         received = receiver.communicate(timeout=60)
@@ -139,28 +142,30 @@ def two_processes(cli, tx, rx, prefix=()):
 def test_two_processes_over_zeromq(cli, tmp_path):
     address = f"ipc://{tmp_path}/air"
     tx = ["--out", address, "--rate", 16e6, "--gain", "0:-6:-6"]
-    sent, received = two_processes(cli, tx, ["--in", address])
+    sent, received = two_processes(cli, tx, ["--in", address], 2 * EXAMPLES)
     assert labels(received) == sent["labels"] and sequences(received) == list(range(2 * EXAMPLES))
 
 
 @pytest.fixture
 def through_mock(cli, tmp_path, mock_usrp):
-    def run(faults=""):
-        device = ["--device", f"type=mock,air={tmp_path}/air,sigma=0.1{faults}", "--rate", 4e6]
-        return two_processes(cli, device, device, mock_usrp)
+    def run(decisions, faults=""):
+        # With patience, a process that the machine holds up is no underflow.
+        mock = f"type=mock,air={tmp_path}/air,sigma=0.1,patience=10{faults}"
+        device = ["--device", mock, "--rate", 4e6]
+        return two_processes(cli, device, device, decisions, mock_usrp)
 
     return run
 
 
 def test_two_processes_through_the_mock_usrp(through_mock):
-    sent, received = through_mock()
+    sent, received = through_mock(EXAMPLES)
     assert labels(received) == sent["labels"] and len(sent["labels"]) == EXAMPLES
     assert (sent["underflows"], received["overflows"], received["lost"]) == (0, 0, 0)
     assert received["decisions"][0]["carrier_offset_hz"] == pytest.approx(0.007 * 4e6, abs=100)
 
 
 def test_underflows_and_overflows_are_counted_and_survived(through_mock):
-    sent, received = through_mock(",underflow_every=1500000,overflow_every=2000000")
+    sent, received = through_mock(2, ",underflow_every=1500000,overflow_every=2000000")
     assert sent["underflows"] == 1 and received["overflows"] >= 1
     assert 2 <= len(received["decisions"]) < EXAMPLES and 3 not in sequences(received)
     assert labels(received) == [sent["labels"][sequence] for sequence in sequences(received)]

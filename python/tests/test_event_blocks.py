@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import json
+import signal
 import socket
 import subprocess
 import time
@@ -7,6 +8,7 @@ import time
 import numpy as np
 import pmt
 import pytest
+from conftest import wait_until
 from gnuradio import blocks, gr
 from gnuradio import neurojscc as nj
 from gnuradio.neurojscc.bench import _formats as formats
@@ -53,13 +55,6 @@ def send_packets(address, packets):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
         for packet in packets:
             sender.sendto(packet, ("127.0.0.1", int(address.rsplit(":", 1)[1])))
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.fixture(scope="module")
@@ -215,6 +210,29 @@ def test_record_adds_each_burst_to_a_set(cli, tmp_path):
     assert np.array_equal(nj.read_events(report["files"][0]), burst(1))
     assert np.array_equal(nj.read_events(report["files"][1]), burst(2, 700_000))
     assert "cannot be empty" in cli.refusal("record", "--label", "../a", "--out", tmp_path)
+
+
+@pytest.mark.parametrize("ending", ["limit", "interrupt"])
+def test_a_live_sensor_is_transmitted_and_classified(cli, demo, tmp_path, ending):
+    words = ["--data", "udp://127.0.0.1:0", "--out", tmp_path / "air", "--log", tmp_path / "log"]
+    line = cli.line("tx", "demo", *words, "--limit", 2 if ending == "limit" else 0, "--json")
+    examples = [burst(1), burst(2, 700_000)]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as tx:
+        try:
+            address = next(said for said in tx.stderr if "listening" in said).split()[-1]
+            send(address, np.concatenate(examples))
+            wait_until(lambda: (tmp_path / "log").read_text().count("\n") == 2)
+            if ending == "interrupt":
+                tx.send_signal(signal.SIGINT)
+            sent = json.loads(tx.communicate(timeout=60)[0])
+        finally:
+            tx.kill()
+    assert (sent["labels"], sent["events"], sent["overflows"]) == ([None, None], 5000, 0)
+    assert (tmp_path / "air.sigmf-data").stat().st_size == 8 * sent["samples"]
+    received = cli("rx", "demo", "--in", tmp_path / "air")["decisions"]
+    pulses = demo.encode(np.stack([demo.bin(events) for events in examples]))
+    assert sent["pulses_per_example"] == pulses.sum() / 2
+    assert [decision["label"] for decision in received] == demo.classify(pulses)
 
 
 def test_delta_encoder_marks_moves_and_restarts_at_a_tag():

@@ -127,6 +127,12 @@ def test_the_blocks_refuse_bad_settings(start):
         nj.online_encoder(start, latency=STEPS)
 
 
+def test_an_output_that_could_not_be_merged_with_is_refused_before_any_learning(start, tmp_path):
+    (tmp_path / "notes").write_text("not a model, but precious")
+    with pytest.raises(ValueError, match="not a neurojscc model"):
+        nj.online_decoder(start, out=tmp_path / "notes")
+
+
 def test_a_reward_with_no_gradient_teaches_both_ends(start, patterns):
     learner = nj.OnlineLearner(start, rewarded=True, output_rate=0.3)
     examples = dict(np.load(patterns / "train.npz"))

@@ -27,7 +27,7 @@ class online_encoder(gr.sync_block):  # type: ignore[misc]
         model: _Path = "demo",
         seed: int = 0,
         settings: str = "{}",
-        out: str = "",
+        out: _Path = "",
         latency: int = 1,
         timeout: float = 5.0,
     ) -> None: ...
@@ -41,7 +41,7 @@ class online_decoder(gr.sync_block):  # type: ignore[misc]
         model: _Path = "demo",
         seed: int = 0,
         settings: str = "{}",
-        out: str = "",
+        out: _Path = "",
         timeout: float = 2.0,
     ) -> None: ...
     def save(self, path: _Path) -> None: ...

@@ -10,8 +10,11 @@ import importlib
 import json
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
+
+from ..text import printable
 
 Report = dict[str, Any]
 
@@ -31,6 +34,22 @@ COMMANDS = {
     "bench": "time the module beside its peers",
 }
 INTERRUPTED = 130
+FAILURES = (ValueError, OSError, RuntimeError, MemoryError)
+
+
+class _PartlyDone(Exception):
+    def __init__(self, cause: Exception, report: Report) -> None:
+        super().__init__(_cause_of(cause))
+        self.report = report
+
+
+@contextmanager
+def keeping(report: Report) -> Iterator[None]:
+    """Have a finished report printed even if what follows it, such as a plot, fails."""
+    try:
+        yield
+    except FAILURES as error:
+        raise _PartlyDone(error, report) from None
 
 
 class _Parser(argparse.ArgumentParser):
@@ -40,7 +59,13 @@ class _Parser(argparse.ArgumentParser):
         self._negative_number_matcher = re.compile(r"-\.?\d")
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}\n")
+        self.exit(2, f"{self.prog}: {printable(message)}\n")
+
+
+def _cause_of(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.strerror}: '{error.filename}'"
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,13 +80,25 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.add_arguments(subparser)
             subparser.add_argument("--json", action="store_true", help="print one JSON object")
     args = parser.parse_args(words)
+
+    def show(report: Report) -> None:
+        text = json.dumps(report, allow_nan=False) if args.json else command.describe(report)
+        print("\n".join(map(printable, text.split("\n"))))
+
+    def complain(cause: str) -> None:
+        print(f"neurojscc {words[0]}: {printable(cause)}", file=sys.stderr)
+
     try:
         report = command.run(args)
-    except (ValueError, OSError, RuntimeError, MemoryError) as error:
-        print(f"neurojscc {words[0]}: {error}", file=sys.stderr)
+    except _PartlyDone as failure:
+        show(failure.report)
+        complain(str(failure))
+        return 1
+    except FAILURES as error:
+        complain(_cause_of(error))
         return 1
     except KeyboardInterrupt as interruption:
-        print(f"neurojscc {words[0]}: {str(interruption) or 'interrupted'}", file=sys.stderr)
+        complain(str(interruption) or "interrupted")
         return INTERRUPTED
-    print(json.dumps(report, allow_nan=False) if args.json else command.describe(report))
+    show(report)
     return 0

@@ -2,15 +2,12 @@
 """What tx and rx share: the radio's options, its set-up, and watching a running flowgraph."""
 
 import argparse
-import json
 import math
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import pmt
@@ -98,8 +95,11 @@ class Inbox(gr.basic_block):  # type: ignore[misc]
             yield message
 
 
-def watch(top: gr.top_block, poll: Callable[[], bool]) -> bool:
-    """Run a flowgraph until it ends or ``poll`` returns False. Return whether a signal ended it."""
+def watch(top: gr.top_block, poll: Callable[[], bool], greeting: str | None = None) -> bool:
+    """Run a flowgraph until it ends or ``poll`` returns False. Return whether a signal ended it.
+
+    The greeting is said once it runs, so that whoever waits for that misses nothing.
+    """
     signalled = threading.Event()
     earlier = {
         number: signal.signal(number, lambda *_: signalled.set())
@@ -108,6 +108,8 @@ def watch(top: gr.top_block, poll: Callable[[], bool]) -> bool:
     top.start()
     waiter = threading.Thread(target=top.wait)
     waiter.start()
+    if greeting:
+        say(greeting)
     try:
         while waiter.is_alive() and not signalled.is_set() and poll():
             waiter.join(POLL_SECONDS)
@@ -121,13 +123,6 @@ def watch(top: gr.top_block, poll: Callable[[], bool]) -> bool:
             signal.signal(number, handler)
     poll()
     return signalled.is_set()
-
-
-@contextmanager
-def open_log(name: str | None) -> Iterator[Callable[[dict[str, Any]], object]]:
-    """Give a function that writes one entry at once, so that an abrupt end loses none."""
-    with Path(name or os.devnull).open("w", buffering=1) as file:
-        yield lambda entry: file.write(json.dumps(entry) + "\n")
 
 
 def say(line: str) -> None:

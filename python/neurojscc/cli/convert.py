@@ -5,7 +5,8 @@ import argparse
 
 from .._native import convert_events
 from ..data import read_options
-from . import Report, data_options, options
+from ..outputs import refuse_overwriting
+from . import Report, data_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Report:
-    options.refuse_overwriting(args.target, args.source)
+    refuse_overwriting(args.target, args.source)
     reading = read_options(**data_options.reading_keywords(args))
     return {"events": convert_events(args.source, args.target, reading), "out": args.target}
 

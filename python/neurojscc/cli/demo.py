@@ -3,19 +3,17 @@
 
 import argparse
 import sys
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gnuradio import blocks, gr
 
-from .. import _native
 from ..flowgraph import LinkFlowgraph
 from ..link_plots import Passage, plot_passage
 from ..model import Model
+from ..outputs import check_output
 from ..training import train
-from . import Report, link_report, options
+from . import Report, keeping, link_report, options
 
 EPOCHS = 6
 
@@ -49,7 +47,7 @@ def _first_passage(model: Model, args: argparse.Namespace) -> Passage:
 
 
 def run(args: argparse.Namespace) -> Report:
-    _native._check_writable(args.picture)
+    check_output(args.picture)
     print(
         "Training an encoder and a decoder on a simulated event camera's digits.", file=sys.stderr
     )
@@ -62,12 +60,12 @@ def run(args: argparse.Namespace) -> Report:
         threads=args.threads,
     )
     print(f"Sending unseen digits through GNU Radio {gr.version()}.\n", file=sys.stderr)
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(Path(folder) / "demo.safetensors")
-        report = LinkFlowgraph(model, channel=args.channel, seed=args.seed).run()
+    report = LinkFlowgraph(model, channel=args.channel, seed=args.seed).run()
+    with keeping(report):
         plot_passage(model, _first_passage(model, args), report, args.picture)
     return report | {"picture": args.picture}
 
 
 def describe(report: Report) -> str:
-    return "\n".join([*link_report.headline(report), f"picture    {report['picture']}"])
+    picture = [f"picture    {report['picture']}"] if "picture" in report else []
+    return "\n".join(link_report.headline(report) + picture)

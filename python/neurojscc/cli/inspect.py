@@ -10,7 +10,9 @@ from pathlib import Path
 from .. import _native
 from ..data import Dataset
 from ..model import Model
-from . import Report, data_options, options
+from ..outputs import check_output
+from ..text import printable
+from . import Report, data_options, keeping, options
 
 AMOUNTS = {"events": "events", "signal": "samples", "spikes": "spikes"}
 
@@ -78,21 +80,22 @@ def run(args: argparse.Namespace) -> Report:
             raise ValueError("--plot draws recordings, and this is a model")
         return {"kind": "model", **Model.load(args.data).describe()}
     if args.plot:
-        options.refuse_overwriting(args.plot, args.data)
+        check_output(args.plot, args.data)
     data = data_options.open_data(args)
     is_one = _native.is_one_recording(args.data)
     report = _recording_report(data) if is_one else _set_report(data, args.threads)
     if args.plot:
         from .. import data_plots  # Matplotlib is slow to import
 
-        data_plots.save(data, None if is_one else data.classes or [""], report, args.plot)
+        with keeping(report):
+            data_plots.save(data, None if is_one else data.classes or [""], report, args.plot)
     return report
 
 
 def _model_rows(report: Report) -> dict[str, str]:
     rows = {
         "scheme": report["scheme"],
-        "classes": ", ".join(report["classes"]),
+        "classes": printable(", ".join(report["classes"])),
         "input": report["input"],
         "on air": "{steps} steps of {lanes} lanes, {density:.3g} pulses a slot".format_map(report),
         "trained for": f"{report['snr_db']:g} dB",
@@ -108,10 +111,11 @@ def _model_rows(report: Report) -> dict[str, str]:
 
 def _class_lines(report: Report) -> list[str]:
     parts = report.get("parts", {"recordings": report["classes"]})
-    width = max(map(len, ["class", *report["classes"]]))
+    shown = {name: printable(name) for name in report["classes"]}
+    width = max(map(len, ["class", *shown.values()]))
     lines = ["class".ljust(width) + "".join(f"{part:>12}" for part in parts)]
-    for name in report["classes"]:
-        lines.append(name.ljust(width) + "".join(f"{part[name]:12,}" for part in parts.values()))
+    for name, text in shown.items():
+        lines.append(text.ljust(width) + "".join(f"{part[name]:12,}" for part in parts.values()))
     return lines if report["classes"] else ["no class folders, so no labels"]
 
 

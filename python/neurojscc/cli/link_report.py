@@ -5,7 +5,9 @@ import argparse
 import math
 
 from .. import _native
-from . import Report, data_options, options
+from ..outputs import check_output
+from ..text import printable
+from . import Report, data_options, keeping, options
 
 MOST_CLASSES_SHOWN = 20
 
@@ -27,20 +29,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def check_plot(args: argparse.Namespace) -> None:
     if args.plot:
-        options.refuse_overwriting(args.plot, args.model, args.data)
-        _native._check_writable(args.plot)
+        check_output(args.plot, _native._locate_model(args.model), args.data)
 
 
 def plot(args: argparse.Namespace, report: Report) -> None:
     if args.plot:
         from ..link_plots import plot_report
 
-        plot_report(report, args.plot)
+        with keeping(report):
+            plot_report(report, args.plot)
 
 
 def headline(report: Report) -> list[str]:
     if report["accuracy"] is None:
-        lines = [f"decisions  {', '.join(report['decisions'])}"] if "decisions" in report else []
+        decisions = printable(", ".join(report.get("decisions", [])))
+        lines = [f"decisions  {decisions}"] if decisions else []
         lines += ["accuracy   unknown: the examples have no labels"]
     else:
         low, high = report["accuracy_interval"]
@@ -93,7 +96,7 @@ def _over_time(report: Report) -> list[str]:
 
 
 def _confusion(report: Report) -> list[str]:
-    names, rows = report["classes"], report["confusion"]
+    names, rows = list(map(printable, report["classes"])), report["confusion"]
     side = max(len(name) for name in [*names, "true \\ decided"])
     width = 2 + max(len(str(cell)) for row in [names, *rows] for cell in row)
     return [""] + [

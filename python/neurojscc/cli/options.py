@@ -2,7 +2,6 @@
 """Options that several commands share."""
 
 import argparse
-from pathlib import Path
 
 
 def count(text: str) -> int:
@@ -30,10 +29,3 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 
 def add_threads(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=count, default=0, help="default: one for each core")
-
-
-def refuse_overwriting(output: str | Path, *inputs: str | Path) -> None:
-    """Raise if writing the output would replace one of the command's own inputs."""
-    for given in map(Path, inputs):
-        if Path(output).exists() and given.exists() and given.samefile(output):
-            raise ValueError(f"{output} is also an input; choose another name for the output")

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from .._native import Recorder
 from ..data import read_options
+from ..outputs import check_output
+from ..text import printable
 from . import Report, data_options, options
 
 
@@ -51,15 +53,16 @@ def _free_names(folder: Path) -> Iterator[Path]:
 def run(args: argparse.Namespace) -> Report:
     if not args.label or args.label.startswith(".") or "/" in args.label:
         raise ValueError("a label names a folder, so it cannot be empty, start with . or hold /")
+    if printable(args.label) != args.label:
+        raise ValueError(f"the label {args.label} has a control character, or is not UTF-8")
     reading = read_options(**data_options.reading_keywords(args))
     recorder = Recorder(args.data, args.duration, args.activity, reading)
     folder = Path(args.out) / args.label
     folder.mkdir(parents=True, exist_ok=True)
-    print(f"listening to {recorder.address}; Ctrl-C ends", file=sys.stderr, flush=True)
-
     files: list[str] = []
     names, deadline = _free_names(folder), time.monotonic() + args.seconds
-    target = next(names)
+    check_output(target := next(names))
+    print(f"listening to {recorder.address}; Ctrl-C ends", file=sys.stderr, flush=True)
     with contextlib.suppress(KeyboardInterrupt):
         while not recorder.has_ended and time.monotonic() < deadline:
             if (events := recorder.poll(target)) is not None:

@@ -2,45 +2,23 @@
 """neurojscc score"""
 
 import argparse
-import json
 import math
 import statistics
 from collections import defaultdict
-from pathlib import Path
-from typing import Any
 
 from .. import _native
-from . import Report, options
-
-Entry = dict[str, Any]
+from ..outputs import check_output
+from . import Report, keeping, logs
+from .logs import Entry
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sent", metavar="TX_LOG", help="from tx --log")
     parser.add_argument("received", metavar="RX_LOG", help="from rx --log")
     parser.add_argument("--plot", metavar="FILE", help="draw accuracy against the measured SNR")
-
-
-def _read_log(name: str, command: str, number: str) -> dict[int, Entry]:
-    """Return the entries by sequence number. A last line that was cut short is left out."""
-    entries: dict[int, Entry] = {}
-    lines = Path(name).read_bytes().splitlines(keepends=True)
-    for place, line in enumerate(lines, 1):
-        try:
-            entry = json.loads(line)
-            sequence, valid = int(entry["sequence"]), math.isfinite(entry[number])
-        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
-            if entries and not line.endswith(b"\n"):
-                break
-            valid = False
-        if not valid or "label" not in entry:
-            raise ValueError(f"line {place} of {name} is not from {command} --log")
-        if sequence in entries:
-            raise ValueError(
-                f"{name} has sequence number {sequence} twice: it spans two runs of tx"
-            )
-        entries[sequence] = entry
-    return entries
+    parser.add_argument(
+        "--force", action="store_true", help="join logs that seem to be of different transmissions"
+    )
 
 
 def _tally(sent: list[Entry], received: dict[int, Entry]) -> Report:
@@ -85,10 +63,21 @@ def _plot(points: list[Report], path: str) -> None:
     save_figure(figure, path)
 
 
+def _read_logs(args: argparse.Namespace) -> tuple[logs.Log, logs.Log]:
+    sent = logs.read_log(args.sent, "tx", "gain")
+    received = logs.with_whole_sequences(sent, logs.read_log(args.received, "rx", "snr_db"))
+    if not args.force and (sign := logs.sign_of_mismatch(sent, received)):
+        raise ValueError(
+            f"{args.sent} and {args.received} are not of one transmission: {sign}; "
+            "--force joins them even so"
+        )
+    return sent, received
+
+
 def run(args: argparse.Namespace) -> Report:
     if args.plot:
-        options.refuse_overwriting(args.plot, args.sent, args.received)
-    sent, received = _read_log(args.sent, "tx", "gain"), _read_log(args.received, "rx", "snr_db")
+        check_output(args.plot, args.sent, args.received)
+    sent, received = _read_logs(args)
     labelled = [entry for entry in sent.values() if entry["label"] is not None]
     if not labelled:
         raise ValueError(f"{args.sent} has no example with a label")
@@ -105,13 +94,12 @@ def run(args: argparse.Namespace) -> Report:
         if not point["snr_measured"]:
             nearest = min(trusted, key=lambda one: math.fabs(one["gain"] - point["gain"]))
             point["snr_db"] = nearest["snr_db"] + point["gain"] - nearest["gain"]
+    unmatched = len(received.keys() - sent.keys())
+    report = {**_tally(labelled, received), "unmatched": unmatched, "points": points}
     if args.plot:
-        _plot(points, args.plot)
-    return {
-        **_tally(labelled, received),
-        "unmatched": len(received.keys() - sent.keys()),
-        "points": points,
-    }
+        with keeping(report):
+            _plot(points, args.plot)
+    return report
 
 
 def describe(report: Report) -> str:

@@ -5,10 +5,11 @@ import argparse
 from dataclasses import asdict
 from pathlib import Path
 
+from ..outputs import check_output
 from ..sweep import tables
 from ..sweep.curves import curves_of
 from ..sweep.measure import measure_points, name_of
-from ..sweep.plan import Plan, Table, read_plan
+from ..sweep.plan import Plan, Plot, Table, read_plan
 from ..sweep.workers import workers
 from . import Report, options
 
@@ -35,8 +36,7 @@ def run(args: argparse.Namespace) -> Report:
         if len(plans) < len(args.files):
             raise ValueError("two sweep files have the same name, and so would their results")
         for name, plan in plans.items():
-            for ending in ("csv", "json"):
-                options.refuse_overwriting(args.out / f"{name}.{ending}", *args.files)
+            _check_outputs(plan, name, args)
             results, reused = measure_points(plan, args.out, submit, not args.quiet)
             _write(plan, results, args.out, name, report)
             report["points"] += len(results)
@@ -54,14 +54,27 @@ def run(args: argparse.Namespace) -> Report:
     return report
 
 
+def _stem(plan: Plan, plot: Plot, name: str) -> str:
+    return name if len(plan.plots) == 1 else f"{name}-{plot.name}"
+
+
+def _check_outputs(plan: Plan, name: str, args: argparse.Namespace) -> None:
+    networks = [point.train.get("network") for point in plan.points]
+    inputs = [*args.files, plan.data, *{each for each in networks if isinstance(each, str)}]
+    plots = [f"{_stem(plan, plot, name)}.{kind}" for plot in plan.plots for kind in ("png", "pdf")]
+    args.out.mkdir(parents=True, exist_ok=True)
+    for output in (f"{name}.csv", f"{name}.json", *plots):
+        check_output(args.out / output, *inputs)
+
+
 def _write(plan: Plan, results: list[Table], folder: Path, name: str, report: Report) -> None:
     from ..sweep.plots import save_plot  # Matplotlib is slow to load, and MPI workers never draw
 
     files = [folder / f"{name}.csv", folder / f"{name}.json"]
+    tables.write_json(files[1], plan.data, plan.points, results)  # first, as it holds everything
     tables.write_csv(files[0], plan.points, results)
-    tables.write_json(files[1], plan.data, plan.points, results)
     for plot in plan.plots:
-        stem = name if len(plan.plots) == 1 else f"{name}-{plot.name}"
+        stem = _stem(plan, plot, name)
         if curves := curves_of(plot, list(zip(plan.points, results, strict=True))):
             files += [folder / f"{stem}.png", folder / f"{stem}.pdf"]
             save_plot(plot, curves, files[-2:])

@@ -3,14 +3,12 @@
 
 import argparse
 import json
-import tempfile
 import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from .. import _native
-from ..model import Model
+from ..outputs import check_output, save_finished
 from ..training import Progress, train
 from . import Report, data_options, options
 
@@ -97,7 +95,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_data(parser)
     parser.add_argument("--out", required=True, metavar="MODEL", help="the file to write")
     parser.add_argument("--classes", metavar="A,B", help="learn only these")
-    parser.add_argument("--resume", action="store_true", help="go on from MODEL.checkpoint")
+    parser.add_argument("--resume", action="store_true", help="insist on using MODEL.checkpoint")
     parser.add_argument("--quiet", action="store_true", help="show no progress")
     options.add_seed(parser)
     options.add_threads(parser)
@@ -109,28 +107,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     data_options.add_reading(parser)
 
 
-def _save(model: Model, path: str) -> None:
-    try:
-        model.save(path)
-    except ValueError as error:
-        # A disk that filled up meanwhile must not cost the whole training.
-        with tempfile.NamedTemporaryFile(
-            prefix="neurojscc-", suffix=".safetensors", delete=False
-        ) as spare:
-            model.save(spare.name)
-        raise ValueError(f"{error}; the model is in {spare.name} instead") from None
-
-
 def run(args: argparse.Namespace) -> Report:
-    options.refuse_overwriting(args.out, args.data, args.network or args.data)
-    _native._check_writable(args.out)
     checkpoint, started = Path(f"{args.out}.checkpoint"), time.monotonic()
+    for output in (args.out, checkpoint):
+        check_output(output, *filter(None, [args.data, args.network]))
     history: list[Progress] = []
     model = train(
         data_options.open_data(args),
         classes=args.classes,
         checkpoint=checkpoint,
-        resume=args.resume,
+        resume=args.resume or None,
         threads=args.threads,
         seed=args.seed,
         progress=not args.quiet,
@@ -138,7 +124,7 @@ def run(args: argparse.Namespace) -> Report:
         **{name: getattr(args, name) for group in OPTIONS.values() for name in group},
         **data_options.binning_keywords(args),
     )
-    _save(model, args.out)
+    save_finished(model.save, args.out)
     checkpoint.unlink(missing_ok=True)
     return {
         **model.training,

@@ -2,6 +2,7 @@
 """neurojscc tx"""
 
 import argparse
+import hashlib
 import math
 import time
 from collections.abc import Callable
@@ -14,11 +15,13 @@ from gnuradio import blocks, gr
 
 from .. import _native, iq_files
 from ..model import Model
-from . import Report, air, data_options, options
+from ..outputs import refuse_overwriting
+from . import Report, air, data_options, logs, options
 
 SAFE_AMPLITUDE = 0.7  # of a converter's full scale
 DRAIN_SECONDS = 1.0  # for a radio or a socket to send what it has been given
 MOST_GAINS = 1000
+DESTINATIONS = ("endpoint", "log", "json")  # options that change nothing of what is sent
 
 
 def gains(text: str) -> list[float]:
@@ -79,6 +82,14 @@ def _timing(model: Model, args: argparse.Namespace, live: bool) -> Report:
     return {"airtime_seconds": airtime, "latency_seconds": duration + airtime}
 
 
+def _origin(model: Model, args: argparse.Namespace) -> logs.Entry:
+    """Name the model and the transmission for score. Equal commands make equal files."""
+    fingerprint = model.describe()["fingerprint"]
+    settings = [item for item in sorted(vars(args).items()) if item[0] not in DESTINATIONS]
+    digest = hashlib.sha256(ascii([fingerprint, settings]).encode())
+    return {"model": fingerprint, "transmission": digest.hexdigest()[:16]}
+
+
 class _Station:
     """The flowgraph, and what it has sent."""
 
@@ -89,7 +100,7 @@ class _Station:
         self.amplitude = args.amplitude or (SAFE_AMPLITUDE if self.usrp or args.gain else 0.0)
         self.transmitter = _native.transmitter(model, args.seed, self.amplitude)
         self.labels: list[str | None] = []
-        self.underflows = 0
+        self.underflows, self.origin = 0, _origin(model, args)
         self.sink = self._open_sink(args, stack)
         self.top.connect(self.transmitter, *self.sink)
 
@@ -100,11 +111,9 @@ class _Station:
             self.top.msg_connect(self.usrp, "async_msgs", self.events, "in")
             return [self.usrp]
         if self.to_file:
-            return [
-                stack.enter_context(
-                    iq_files.write_samples(args.endpoint, args.rate, args.frequency)
-                )
-            ]
+            transmission = self.origin["transmission"]
+            file = iq_files.write_samples(args.endpoint, args.rate, args.frequency, transmission)
+            return [stack.enter_context(file)]
         from gnuradio import zeromq
 
         size = gr.sizeof_gr_complex
@@ -132,28 +141,28 @@ class _Station:
             self.transmitter.set_amplitude(self.amplitude * 10 ** (gain / 20))
         first, known = len(self.labels), source.labels()
         self.transmitter.set_first_sequence(first)
-        samples_before = self.transmitter.status().samples
 
         def poll() -> bool:
             for sequence in range(len(self.labels), self.transmitter.status().frames):
                 self.labels.append((known[sequence - first] or None) if known else None)
-                log({"sequence": sequence, "label": self.labels[-1], "gain": gain})
+                entry = {"sequence": sequence, "label": self.labels[-1], "gain": gain}
+                log(entry | self.origin | {"time": time.time()})
             self.underflows += sum(
                 "underflow" in pmt.write_string(event) for event in self.events.take()
             )
             return True
 
         self.top.connect(source, self.transmitter)
-        signalled = air.watch(self.top, poll)
+        greeting = source.address() and f"listening for events on {source.address()}"
+        signalled = air.watch(self.top, poll, greeting)
         self.top.disconnect(source, self.transmitter)
         if fault := source.error():
             raise ValueError(fault)
+        if self.to_file and self.sink[0].fault:
+            raise self.sink[0].fault
         if not self.to_file:
             time.sleep(DRAIN_SECONDS)
             poll()
-        unsent = self.transmitter.status().samples - samples_before - self.sink[-1].nitems_read(0)
-        if unsent and not signalled:
-            raise OSError("the samples could not all be written; is the disk full?")
         return signalled
 
 
@@ -165,7 +174,7 @@ def _check_outputs(args: argparse.Namespace, model: Model) -> None:
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise ValueError("--log and --out name the same file")
     for path in outputs:
-        options.refuse_overwriting(path, model.__fspath__(), args.data)
+        refuse_overwriting(path, model, args.data)
 
 
 def _open_source(model: Model, args: argparse.Namespace) -> Any:
@@ -191,9 +200,7 @@ def run(args: argparse.Namespace) -> Report:
     with ExitStack() as stack:
         station = _Station(model, args, stack)
         steps = station.check_gains(args.gain)
-        log = stack.enter_context(air.open_log(args.log))
-        if source.address():
-            air.say(f"listening for events on {source.address()}")
+        log = stack.enter_context(logs.open_log(args.log))
         for done, gain in enumerate(steps):
             if len(steps) > 1:
                 air.say(f"gain {gain:g} dB")

@@ -3,14 +3,18 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..data import Dataset
 from ..evaluation import evaluate
 from ..model import Model
+from ..outputs import save_finished
 from ..recipe import to_json
+from ..text import printable
 from ..training import train
 from .plan import Table
 
@@ -69,6 +73,15 @@ def failure(error: BaseException) -> Table:
     return {"error": str(error) or type(error).__name__}
 
 
+@contextmanager
+def going_on_unsaved() -> Iterator[None]:
+    """Report a file that could not be written. Stopping would lose the work that is under way."""
+    try:
+        yield
+    except ValueError as error:
+        print(printable(str(error)), file=sys.stderr)
+
+
 def _trained(job: Job, data: Dataset, curves: list[list[tuple[int, float]]]) -> Model:
     has_curve = any(test.get("curve") for test in job.tests)
     if job.model_file.exists() and not has_curve:
@@ -84,19 +97,19 @@ def _trained(job: Job, data: Dataset, curves: list[list[tuple[int, float]]]) -> 
                 curve.append((done * model.training["batch"], accuracy))
 
     # A resumed training would lack the start of its curve.
-    job.model_file.parent.mkdir(parents=True, exist_ok=True)
     checkpoint = job.model_file.with_suffix(".checkpoint")
     model = train(
         data,
         checkpoint=None if has_curve else checkpoint,
-        resume=checkpoint.exists() and not has_curve,
+        resume=None,
         threads=job.threads,
         progress=False,
         on_update=measure_curves,
         **job.train,
     )
-    model.save(job.model_file)
-    checkpoint.unlink(missing_ok=True)
+    with going_on_unsaved():
+        save_finished(model.save, job.model_file)
+        checkpoint.unlink(missing_ok=True)
     return model
 
 

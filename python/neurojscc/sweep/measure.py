@@ -6,9 +6,10 @@ import sys
 from concurrent.futures import as_completed
 from pathlib import Path
 
-from .._native import write_whole_file
 from ..data import Dataset
-from .jobs import Job, failure, key_of
+from ..outputs import write_finished
+from ..text import printable
+from .jobs import Job, failure, going_on_unsaved, key_of
 from .plan import Plan, Point, Table, as_text
 from .workers import Submit
 
@@ -16,7 +17,8 @@ from .workers import Submit
 def measure_points(plan: Plan, folder: Path, submit: Submit, show: bool) -> tuple[list[Table], int]:
     """Return each point's result, and how many were kept from an earlier run."""
     data_key = _data_key(plan)
-    (folder / "points").mkdir(parents=True, exist_ok=True)
+    for part in ("points", "models"):
+        (folder / part).mkdir(parents=True, exist_ok=True)
     files = [folder / "points" / f"{key_of(data_key, p.train, p.test)}.json" for p in plan.points]
     results = {file: kept for file in files if (kept := _read_point(file))}
     reused = sum(file in results for file in files)
@@ -40,12 +42,12 @@ def measure_points(plan: Plan, folder: Path, submit: Submit, show: bool) -> tupl
         for (file, point), outcome in zip(points.items(), outcomes, strict=True):
             results[file] = json.loads(text := json.dumps(outcome))
             if "error" not in outcome:
-                write_whole_file(file, text.encode())
+                with going_on_unsaved():
+                    write_finished(file, text.encode())
             if show:
                 said = outcome.get("error") or f"{outcome['accuracy']:.1%}"
-                print(
-                    f"[{len(results)}/{len(set(files))}] {name_of(point)}: {said}", file=sys.stderr
-                )
+                line = f"[{len(results)}/{len(set(files))}] {name_of(point)}: {said}"
+                print(printable(line), file=sys.stderr)
     return [results[file] for file in files], reused
 
 

@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from ..figures import save_figure
+from ..figures import keep_as_text, save_figure
 from .curves import COSTS, Mean
 from .plan import Plot
 
@@ -25,8 +25,8 @@ AXES = {
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#333333")
 MARKERS = "osD^vP"
 MOST_MARKERS = 16
-# Labels are the user's text, not formulas. Journals want fonts embedded as TrueType.
-STYLE = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 9}
+# Journals want fonts embedded as TrueType.
+STYLE = {"pdf.fonttype": 42, "font.size": 9}
 
 
 def save_plot(plot: Plot, curves: dict[str, list[Mean]], paths: list[Path]) -> None:
@@ -64,7 +64,8 @@ def _draw(plot: Plot, curves: dict[str, list[Mean]]) -> Figure:
     names = [
         re.sub("^_", " _", re.sub(r"(?<!\w)-(?=\d)", "\N{MINUS SIGN}", name)) for name in curves
     ]
-    axes.legend(
+    legend = axes.legend(
         lines, names, frameon=False, ncols=2, loc="upper center", bbox_to_anchor=(0.5, -0.16)
     )
+    keep_as_text(axes.title, axes.xaxis.label, *legend.get_texts())
     return figure

@@ -4,9 +4,10 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 
-from .._native import write_whole_file
+from ..outputs import write_finished
 from .plan import Point, Table, as_text
 
 SERIES = ("accuracy_by_step", "curve")  # only in the JSON
@@ -17,7 +18,7 @@ def write_json(path: Path, data: str, points: list[Point], results: list[Table])
         {"label": point.name, "train": point.train, "test": point.test, **result}
         for point, result in zip(points, results, strict=True)
     ]
-    write_whole_file(path, json.dumps({"data": data, "points": rows}, indent=1).encode())
+    write_finished(path, json.dumps({"data": data, "points": rows}, indent=1).encode())
 
 
 def write_csv(path: Path, points: list[Point], results: list[Table]) -> None:
@@ -29,11 +30,11 @@ def write_csv(path: Path, points: list[Point], results: list[Table]) -> None:
     for point, result in zip(points, results, strict=True):
         values = [point.name, *map(point.settings.get, settings), *map(result.get, figures)]
         writer.writerow(map(_cell, values))
-    write_whole_file(path, text.getvalue().encode())
+    write_finished(path, text.getvalue().encode(errors="backslashreplace"))
 
 
 def _cell(value: object) -> str:
     """A spreadsheet would run text that begins like a formula."""
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+    if isinstance(value, str) and re.match(r"[\t\r]|\s*[=+\-@]", value):
         return "'" + value
     return "" if value is None else as_text(value)

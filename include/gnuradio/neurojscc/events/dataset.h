@@ -65,5 +65,7 @@ private:
 
 // Whether `data` names one recording rather than a set.
 bool is_one_recording(const std::string& data);
+// Whether a file that lies in a data set's folder is meant as a recording.
+bool is_recording_file(const std::filesystem::path& path);
 
 } // namespace gr::neurojscc::events
