@@ -4,6 +4,7 @@
 
 #include <sched.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -18,13 +19,24 @@ std::size_t usable_cores()
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
+// Waking a thread takes longer than many of a training's jobs, so it first stays up for a while.
+void wait_awake(std::unique_lock<std::mutex>& lock, const auto& ready)
+{
+    using clock = std::chrono::steady_clock;
+    lock.unlock();
+    for (const auto end = clock::now() + std::chrono::microseconds(200);
+         !ready() && clock::now() < end;)
+        std::this_thread::yield();
+    lock.lock();
+}
+
 } // namespace
 
 struct thread_pool::state {
     std::mutex mutex;
     std::condition_variable_any changed;
     const std::function<void(std::size_t, std::size_t)>* job = nullptr;
-    std::size_t next = 0, count = 0, running = 0;
+    std::atomic<std::size_t> next = 0, count = 0, running = 0; // changed only under the mutex
     std::exception_ptr failure;
     std::size_t failed_index = 0;
     std::vector<std::jthread> helpers; // last, so that they end before the rest is destroyed
@@ -46,7 +58,7 @@ struct thread_pool::state {
             if (thrown && (!failure || index < failed_index)) {
                 failure = thrown;
                 failed_index = index;
-                next = count;
+                next = count.load();
             }
         }
         if (running == 0)
@@ -61,8 +73,11 @@ thread_pool::thread_pool(std::size_t threads) : d_state(std::make_unique<state>(
     for (std::size_t worker = 1; worker < wanted; ++worker)
         d_state->helpers.emplace_back([&shared = *d_state, worker](const std::stop_token& stop) {
             std::unique_lock lock(shared.mutex);
-            while (shared.changed.wait(lock, stop, [&] { return shared.next < shared.count; }))
+            const auto has_work = [&] { return shared.next < shared.count; };
+            while (shared.changed.wait(lock, stop, has_work)) {
                 shared.work(lock, worker);
+                wait_awake(lock, [&] { return has_work() || stop.stop_requested(); });
+            }
         });
 }
 
@@ -79,7 +94,9 @@ void thread_pool::run(std::size_t count, const std::function<void(std::size_t, s
     if (count > 1)
         d_state->changed.notify_all();
     d_state->work(lock, 0);
-    d_state->changed.wait(lock, [&] { return d_state->running == 0; });
+    const auto is_done = [&] { return d_state->running == 0; };
+    wait_awake(lock, is_done);
+    d_state->changed.wait(lock, is_done);
     if (d_state->failure)
         std::rethrow_exception(std::exchange(d_state->failure, nullptr));
 }

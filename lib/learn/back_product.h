@@ -6,8 +6,8 @@
 
 namespace gr::neurojscc::learn {
 
-// Carries gradients back through one matrix of weights: out[m][row] gets the sum over columns of
-// in[m][column] * weights[row][column]. The weights are packed once for many products.
+// Carries gradients back through weights: out[m][row] gets the sum over filters k and columns of
+// in[m][k][column] * weights[k][row][column]. The weights are packed once for many products.
 class back_product
 {
 public:
@@ -16,10 +16,10 @@ public:
 
     struct config {
         std::size_t batch;
-        std::size_t rows, columns;       // of the weights
-        std::size_t out_width, in_width; // at least rows and columns
-        bool accumulate;                 // adds to `out` rather than replacing it
-        accuracy least;                  // int8 needs `accumulate`, and widths that are padded
+        std::size_t filters, rows, columns; // of the weights
+        std::size_t out_width, in_width;    // at least rows and columns
+        bool accumulate;                    // adds to `out` rather than replacing it
+        accuracy least;                     // int8 needs `accumulate`, and widths that are padded
     };
 
     explicit back_product(const config& setup);

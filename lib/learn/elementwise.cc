@@ -29,17 +29,16 @@ void multiply_kernel(std::span<float> values, const float* factors)
         hn::StoreU(hn::Mul(load(&values[i]), load(factors + i)), floats, &values[i]);
 }
 
-float scale_kernel(std::span<const float> row, float* out)
+float round_kernel(std::span<const float> row, std::int8_t* out)
 {
-    const auto at = [&](std::size_t i) HWY_ATTR {
-        return hn::IfThenElseZero(hn::FirstN(floats, row.size() - i), load(&row[i]));
-    };
+    const hn::Rebind<std::int8_t, decltype(floats)> bytes;
     auto largest = all(1e-30f);
     for (std::size_t i = 0; i < row.size(); i += lanes)
-        largest = hn::Max(largest, hn::Abs(at(i)));
+        largest = hn::Max(largest, hn::Abs(load(&row[i])));
     const float unit = hn::GetLane(hn::MaxOfLanes(floats, largest)) / 127;
     for (std::size_t i = 0; i < row.size(); i += lanes)
-        hn::StoreU(hn::Mul(at(i), all(1 / unit)), floats, out + i);
+        hn::StoreU(hn::DemoteTo(bytes, hn::NearestInt(hn::Mul(load(&row[i]), all(1 / unit)))),
+                   bytes, out + i);
     return unit;
 }
 
@@ -93,7 +92,7 @@ namespace gr::neurojscc::learn {
 
 HWY_EXPORT(slopes_kernel);
 HWY_EXPORT(multiply_kernel);
-HWY_EXPORT(scale_kernel);
+HWY_EXPORT(round_kernel);
 HWY_EXPORT(multiply_add_kernel);
 HWY_EXPORT(squares_kernel);
 HWY_EXPORT(adam_kernel);
@@ -108,9 +107,9 @@ void multiply(std::span<float> values, const float* factors)
     HWY_DYNAMIC_DISPATCH(multiply_kernel)(values, factors);
 }
 
-float scale_to_bytes(std::span<const float> row, float* out)
+float round_to_bytes(std::span<const float> row, std::int8_t* out)
 {
-    return HWY_DYNAMIC_DISPATCH(scale_kernel)(row, out);
+    return HWY_DYNAMIC_DISPATCH(round_kernel)(row, out);
 }
 
 void multiply_add(std::span<float> sums, const float* a, const float* b, float gain)

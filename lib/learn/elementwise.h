@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <span>
 
 // Vector loops over arrays whose length is a multiple of 16, or that have a spare line after them.
@@ -12,9 +12,9 @@ void sigmoid_slopes(std::span<const float> p, float* out);
 // values *= factors.
 void multiply(std::span<float> values, const float* factors);
 
-// Scales a row so that its largest magnitude is 127, and returns the factor that undoes that. The
-// rest of the last vector of `out` becomes zero.
-float scale_to_bytes(std::span<const float> row, float* out);
+// Scales a row of whole vectors so that its largest magnitude is 127, and rounds it. Returns the
+// factor that undoes the scaling.
+float round_to_bytes(std::span<const float> row, std::int8_t* out);
 // sums += gain * a * b.
 void multiply_add(std::span<float> sums, const float* a, const float* b, float gain = 1);
 double sum_of_squares(std::span<const float> values);

@@ -2,6 +2,8 @@
 #include <gnuradio/neurojscc/learn/tape.h>
 
 #include "learn/back_product.h"
+#include "learn/byte_product.h"
+#include "learn/elementwise.h"
 #include "testing/gradients.h"
 #include "testing/networks.h"
 #include "testing/testing.h"
@@ -17,6 +19,8 @@ class qa_tape : public CppUnit::TestFixture
     CPPUNIT_TEST(threads_do_not_change_the_gradient);
     CPPUNIT_TEST(strips_of_a_wide_layer_have_the_right_gradient);
     CPPUNIT_TEST(rounded_products_stay_near_the_exact_one);
+    CPPUNIT_TEST(the_gradient_in_bytes_stays_near_the_one_in_floats);
+    CPPUNIT_TEST(products_of_bytes_are_exact);
     CPPUNIT_TEST(a_batch_that_cannot_fit_is_refused);
     CPPUNIT_TEST_SUITE_END();
 
@@ -125,26 +129,87 @@ class qa_tape : public CppUnit::TestFixture
 
     static void rounded_products_stay_near_the_exact_one()
     {
-        constexpr std::size_t batch = 5, rows = 41, columns = 70, out_width = 48, in_width = 80;
+        constexpr std::size_t batch = 5, filters = 2, rows = 41, columns = 35, out_width = 48,
+                              in_width = 48;
         random_stream draws{random_key(1)};
-        aligned_vector<float> weights(rows * columns), in(batch * in_width);
+        aligned_vector<float> weights(filters * rows * columns), in(batch * filters * in_width);
         std::ranges::generate(weights, [&] { return draws.normal(); });
         std::ranges::generate(in, [&] { return 1e-6 * draws.normal(); });
         using enum back_product::accuracy;
         for (const auto least : {f32, bfloat16, int8}) {
-            back_product product({batch, rows, columns, out_width, in_width, true, least});
+            back_product product({batch, filters, rows, columns, out_width, in_width, true, least});
             product.pack(weights.data());
             aligned_vector<float> out(batch * out_width, 1e-5f);
             product.apply(in.data(), out.data());
             for (std::size_t i = 0; i < batch * rows; ++i) {
-                const float* row = &weights[i % rows * columns];
-                const double exact =
-                    std::inner_product(row, row + columns, &in[i / rows * in_width], 1e-5);
+                double exact = 1e-5;
+                for (std::size_t k = 0; k < filters; ++k) {
+                    const float* row = &weights[(k * rows + i % rows) * columns];
+                    exact = std::inner_product(row, row + columns,
+                                               &in[(i / rows * filters + k) * in_width], exact);
+                }
                 // The products spread by 8e-6.
                 CPPUNIT_ASSERT_DOUBLES_EQUAL(exact, out[i / rows * out_width + i % rows],
                                              least == f32 ? 1e-10 : 3e-7);
             }
         }
+    }
+
+    static void products_of_bytes_are_exact()
+    {
+        constexpr std::size_t batch = 19, width = 6, depth = 48;
+        random_stream draws{random_key(1)};
+        aligned_vector<std::int8_t> in(batch * depth), weights(width * depth);
+        for (auto* values : {&in, &weights})
+            std::ranges::generate(*values,
+                                  [&] { return static_cast<int>(draws.below(255)) - 127; });
+        for_each_instruction_set([&] {
+            std::vector<float> out(batch * width);
+            multiply_bytes(in, weights, depth, out.data());
+            for (std::size_t i = 0; i < out.size(); ++i) {
+                const auto* row = &in[i / width * depth];
+                CPPUNIT_ASSERT_EQUAL(
+                    std::inner_product(row, row + depth, &weights[i % width * depth], 0),
+                    static_cast<int>(out[i]));
+            }
+        });
+    }
+
+    // The weights are zero, so that rounding them changes no spike.
+    static void the_gradient_in_bytes_stays_near_the_one_in_floats()
+    {
+        auto net = random_network(R"([{"name": "a", "neurons": 300, "cosines": 3,
+            "from": [{"source": "input"}, {"source": "a", "delay": 1}]}])",
+                                  sensor, 1);
+        for (auto& link : net.populations[0].projections)
+            std::ranges::fill(link.weights, 0.0f);
+        const auto gradient_in = [&](snn::precision weights) {
+            constexpr std::size_t batch = 21, length = 30;
+            thread_pool pool(2);
+            tape record(net, {.examples = batch, .steps = length, .weights = weights});
+            record.prepare(pool);
+            random_stream draws{random_key(4)};
+            for (std::size_t e = 0; e < batch; ++e) {
+                record.forward(e, random_spikes(length * sensor.size(), 0.2f, e), random_key(e));
+                for (std::size_t t = 0; t < length; ++t)
+                    std::ranges::generate(record.gradient(0, e, t), [&] { return draws.normal(); });
+            }
+            pool.run(record.chunks(),
+                     [&](std::size_t chunk, std::size_t) { record.backward(chunk); });
+            auto sums = net;
+            record.collect(pool, sums);
+            return sums.populations[0].projections;
+        };
+        const auto exact = gradient_in(snn::precision::f32);
+        for_each_instruction_set([&] {
+            const auto rounded = gradient_in(snn::precision::int8);
+            for (std::size_t i = 0; i < exact.size(); ++i) {
+                auto error = rounded[i].weights;
+                std::ranges::transform(error, exact[i].weights, error.begin(), std::minus());
+                CPPUNIT_ASSERT(sum_of_squares(error) <
+                               0.02 * 0.02 * sum_of_squares(exact[i].weights));
+            }
+        });
     }
 
     static void a_batch_that_cannot_fit_is_refused()

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The backward pass, and the parameters' gradients.
+// The backward pass.
 #include "learn/elementwise.h"
 #include "learn/tape_record.h"
 
@@ -7,16 +7,6 @@
 
 namespace gr::neurojscc::learn {
 using snn::projection;
-
-constexpr std::size_t rows_ahead = 24; // that are prefetched
-
-static std::vector<tape::range> pieces(std::size_t count, std::size_t longest)
-{
-    std::vector<tape::range> all;
-    for (std::size_t first = 0; first < count; first += longest)
-        all.push_back({first, std::min(first + longest, count)});
-    return all;
-}
 
 // Finds the gradients by one step's potentials and currents, given those of the later steps.
 void tape::record::step_back(std::size_t chunk, int index, std::size_t step)
@@ -46,7 +36,7 @@ void tape::record::step_back(std::size_t chunk, int index, std::size_t step)
         }
         multiply(gradient, &own.slopes[at]);
         for (std::size_t k = 0; k < group.filters.size(); ++k)
-            filter_back(group.filters[k], 0, {&own.current_gradient[k][at], own.width});
+            filter_back(group.filters[k], 0, {own.by_currents(row(step, member), k), own.width});
     }
 }
 
@@ -60,8 +50,7 @@ void tape::record::pass_back(std::size_t chunk, int index, std::size_t projectio
     auto &target = trace(chunk, index), &source = trace(chunk, link.source);
     const auto multiply_back = [&](std::size_t member, float* out) {
         for (std::size_t k = 0; k < path.products.size(); ++k)
-            path.products[k].apply(&target.current_gradient[k][row(step, member) * target.width],
-                                   out);
+            path.products[k].apply(target.by_currents(row(step, member), k), out);
     };
     const auto source_gradient = [&](std::size_t member) {
         return &source.gradient[row(step - link.delay, member) * source.width];
@@ -103,42 +92,8 @@ void tape::record::sum_small_gradients(std::size_t chunk, int index)
                 for (std::size_t member = 0; member < members(chunk); ++member)
                     snn::correlate_spikes(plan.routes(index)[i].wires,
                                           trace(chunk, link.source).spikes[member][t - link.delay],
-                                          &own.current_gradient[k][row(t, member) * own.width],
+                                          own.by_currents(row(t, member), k),
                                           &own.kernels[i][k * link.rows * link.columns]);
-    }
-}
-
-// A weight row's gradient is the sum of the currents' gradients over its source neuron's spikes.
-void tape::record::sum_dense_gradient(
-    int index, std::size_t projection, std::size_t filter, range rows, range columns, float* sums)
-{
-    const auto& link = net.populations[index].projections[projection];
-    for (std::size_t chunk = 0; chunk < traces.size(); ++chunk) {
-        const auto& target = trace(chunk, index);
-        const float* currents =
-            &target.current_gradient[filter][row(link.delay, 0) * target.width + columns.first];
-        // Spikes would fetch a narrow strip from memory a line at a time; a copy streams it.
-        const std::size_t width = columns.end - columns.first;
-        const std::size_t stride = width < link.columns ? snn::padded(width) : target.width;
-        if (width < link.columns) {
-            thread_local aligned_vector<float> strip;
-            strip.resize(std::max(strip.size(), all_rows.size() * stride));
-            for (const std::size_t r : all_rows) {
-                for (std::size_t i = 0; i < width && r + rows_ahead < all_rows.size(); i += 16)
-                    __builtin_prefetch(currents + (r + rows_ahead) * target.width + i);
-                std::copy_n(currents + r * target.width, width, &strip[r * stride]);
-            }
-            currents = strip.data();
-        }
-        for (std::size_t neuron = rows.first; neuron < rows.end; ++neuron) {
-            const std::span sum(sums + (filter * link.rows + neuron) * link.columns + columns.first,
-                                width);
-            if (chunk == 0)
-                std::ranges::fill(sum, 0.0f);
-            const auto spikes = trace(chunk, link.source).spikes_by_neuron[neuron];
-            if (!spikes.indices.empty())
-                snn::add_rows(spikes, currents, stride, sum);
-        }
     }
 }
 
@@ -170,44 +125,10 @@ void tape::backward(std::size_t chunk)
         auto& trace = own.trace(chunk, source);
         if (own.feeds_dense[source + 1])
             trace.spikes_by_neuron.transpose(trace.spikes, own.chunk_size, trace.width);
+        if (source != projection::input && own.rounds_gradient(source))
+            trace.rounded_gradient.assign(trace.current_gradient, own.row(own.setup.steps + 1, 0),
+                                          trace.filters * trace.width);
     }
-}
-
-void tape::collect(thread_pool& pool, snn::network& sums)
-{
-    // A job's weights, and its part of a chunk's gradients, should stay in the core's own cache.
-    constexpr std::size_t cached = 1 << 16; // values
-    auto& own = *d_record;
-    std::vector<std::function<void()>> jobs;
-    for (int index = 0; index < std::ssize(sums.populations); ++index) {
-        const auto add_up = [&](aligned_vector<float>& total, auto share_of) {
-            jobs.emplace_back([&own, &total, share_of, index] {
-                std::ranges::fill(total, 0.0f);
-                for (auto& chunk : own.traces)
-                    snn::add_rows({std::span(own.all_rows).first(1)},
-                                  std::invoke(share_of, chunk[index + 1]).data(), 0, total);
-            });
-        };
-        auto& group = sums.populations[index];
-        add_up(group.bias, &chunk_trace::bias);
-        add_up(group.feedback, &chunk_trace::feedback);
-        for (std::size_t i = 0; i < group.projections.size(); ++i) {
-            auto& link = group.projections[i];
-            if (link.window) {
-                add_up(link.weights, [i](chunk_trace& trace) -> auto& { return trace.kernels[i]; });
-                continue;
-            }
-            const std::size_t width =
-                own.all_rows.size() * link.columns > 2 * cached ? 64 : link.columns;
-            for (std::size_t k = 0; k < group.filters.size(); ++k)
-                for (const auto columns : pieces(link.columns, width))
-                    for (const auto rows : pieces(link.rows, divide_up(cached, width)))
-                        jobs.emplace_back([=, &own, &link] {
-                            own.sum_dense_gradient(index, i, k, rows, columns, link.weights.data());
-                        });
-        }
-    }
-    pool.run(jobs.size(), [&](std::size_t job, std::size_t) { jobs[job](); });
 }
 
 } // namespace gr::neurojscc::learn

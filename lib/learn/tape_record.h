@@ -18,7 +18,14 @@ struct chunk_trace {
     // By what was passed on; backward() turns it into the gradient by the potentials.
     aligned_vector<float> gradient;
     // By each filter's currents, with one more step, of zeros, for delayed projections to read.
-    std::vector<aligned_vector<float>> current_gradient;
+    std::size_t filters = 0;
+    aligned_vector<float> current_gradient; // [row, filter, width]
+    snn::byte_weights rounded_gradient;     // the same, if record::rounds_gradient()
+
+    float* by_currents(std::size_t row, std::size_t filter)
+    {
+        return &current_gradient[(row * filters + filter) * width];
+    }
 
     // The chunk's share of the gradients that are small enough to keep for each chunk.
     aligned_vector<float> bias, feedback;
@@ -27,8 +34,9 @@ struct chunk_trace {
 
 // How gradients go back along a projection.
 struct return_path {
-    bool in_cycle = false;              // so it must go a step at a time
-    std::vector<back_product> products; // for each filter; none if the source needs no gradient
+    bool in_cycle = false; // so it must go a step at a time
+    // One if dense, else one for each filter; none if the source needs no gradient.
+    std::vector<back_product> products;
     std::vector<std::uint32_t> patch_offsets; // of each link, in a convolution's product
 };
 
@@ -56,6 +64,12 @@ struct tape::record {
                             range rows,
                             range columns,
                             float* sums);
+
+    void sum_rounded_gradient(int index, std::size_t projection, range rows, float* sums);
+    // Whether a population's currents' gradients are also kept in bytes, and whether a projection's
+    // gradient is summed from those.
+    bool rounds_gradient(int index) const;
+    bool is_rounded(int index, const snn::projection& link);
 
     const snn::network& net;
     config setup;

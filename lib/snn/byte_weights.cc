@@ -31,42 +31,48 @@ HWY_INLINE void pack_row(const std::int32_t* levels, std::size_t columns, std::u
         }
 }
 
-void quantise(const projection& synapses, byte_weights& out)
+// One band at a time, so that the second pass finds the weights in cache.
+void quantise_band(std::span<const float> all,
+                   std::size_t width,
+                   std::size_t first,
+                   byte_weights& out)
 {
-    const std::size_t width = synapses.columns;
-    const std::size_t filters = synapses.weights.size() / (out.rows * width);
-    const auto for_each_vector = [&](std::size_t row, const auto& visit) HWY_ATTR {
+    constexpr std::size_t rows_ahead = 4; // that are prefetched
+    const std::size_t rows = out.rows, filters = all.size() / (rows * width);
+    const std::size_t count = std::min(byte_weights::band, width - first);
+    const std::size_t columns = round_up(filters * padded(count), byte_weights::line);
+    const auto for_each_vector = [=](std::size_t row, const auto& visit) HWY_ATTR {
         for (std::size_t k = 0; k < filters; ++k) {
-            const float* weights = &synapses.weights[(k * out.rows + row) * width];
-            for (std::size_t first = 0; first < width; first += byte_weights::band) {
-                const std::size_t count = std::min(byte_weights::band, width - first);
-                for (std::size_t i = 0; i < count; i += lanes)
-                    visit(hn::IfThenElseZero(hn::FirstN(floats, count - i),
-                                             hn::LoadU(floats, weights + first + i)),
-                          first * filters + k * padded(count) + i);
+            const float* weights = &all[(k * rows + row) * width + first];
+            for (std::size_t i = 0; i < count; i += lanes) {
+                __builtin_prefetch(weights + rows_ahead * width + i);
+                visit(hn::IfThenElseZero(hn::FirstN(floats, count - i),
+                                         hn::LoadU(floats, weights + i)),
+                      k * padded(count) + i);
             }
         }
     };
-    aligned_vector<float> gains(out.columns, 1e-30f);
-    for (std::size_t row = 0; row < out.rows; ++row)
+    aligned_vector<float> gains(columns, 1e-30f);
+    for (std::size_t row = 0; row < rows; ++row)
         for_each_vector(row, [largest = gains.data()](auto weights, std::size_t at) HWY_ATTR {
             hn::Store(hn::Max(hn::Load(floats, largest + at), hn::Abs(weights)), floats,
                       largest + at);
         });
-    for (std::size_t column = 0; column < out.columns; ++column) {
-        out.scales[column] = gains[column] / 127;
+    for (std::size_t column = 0; column < columns; ++column) {
+        out.scales[first * filters + column] = gains[column] / 127;
         gains[column] = 127 / gains[column];
     }
 
-    aligned_vector<std::int32_t> levels(out.columns);
-    pack_row(levels.data(), out.columns, &out.values[out.rows * out.stride]);
-    for (std::size_t row = 0; row < out.rows; ++row) {
+    std::uint8_t* values = &out.values[first * filters];
+    aligned_vector<std::int32_t> levels(columns);
+    pack_row(levels.data(), columns, values + rows * out.stride);
+    for (std::size_t row = 0; row < rows; ++row) {
         for_each_vector(row, [gain = gains.data(), level = levels.data()](auto weights,
                                                                           std::size_t at) HWY_ATTR {
             hn::Store(hn::NearestInt(hn::Mul(weights, hn::Load(floats, gain + at))), ints,
                       level + at);
         });
-        pack_row(levels.data(), out.columns, &out.values[row * out.stride]);
+        pack_row(levels.data(), columns, values + row * out.stride);
     }
 }
 
@@ -76,17 +82,17 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gr::neurojscc::snn {
 
-HWY_EXPORT(quantise);
+HWY_EXPORT(quantise_band);
 
-void byte_weights::assign(const projection& synapses)
+void byte_weights::assign(std::span<const float> weights, std::size_t height, std::size_t width)
 {
-    rows = synapses.rows;
-    const std::size_t filters = synapses.weights.size() / (rows * synapses.columns);
-    columns = round_up(filters * padded(synapses.columns), line);
+    rows = height;
+    columns = round_up(weights.size() / (height * width) * padded(width), line);
     stride = columns | line;
     values.resize((rows + 1) * stride);
     scales.resize(columns);
-    HWY_DYNAMIC_DISPATCH(quantise)(synapses, *this);
+    for (std::size_t first = 0; first < width; first += band)
+        HWY_DYNAMIC_DISPATCH(quantise_band)(weights, width, first, *this);
 }
 
 } // namespace gr::neurojscc::snn

@@ -214,7 +214,8 @@ void row_sums::sum_pieces(const byte_weights& weights)
     std::size_t picked = 0;
     for (const auto rows : d_pieces)
         picked += rows.size();
-    if (picked > weights.rows) // which repays fetching every row
+    // Fetching every row must pay, and a row's offset must fit 32 bits.
+    if (picked > weights.rows && weights.values.size() <= UINT32_MAX)
         HWY_DYNAMIC_DISPATCH(sum_down_columns)(weights, d_pieces, d_sums.data());
     else
         HWY_DYNAMIC_DISPATCH(sum_along_rows)(weights, d_pieces, d_sums.data());

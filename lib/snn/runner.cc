@@ -54,8 +54,8 @@ void plan::requantise()
     for (std::size_t index = 0; index < d_routes.size(); ++index) {
         const auto& group = d_network.populations[index];
         for (std::size_t i = 0; i < group.projections.size(); ++i)
-            if (!group.projections[i].window)
-                d_routes[index][i].bytes.assign(group.projections[i]);
+            if (const auto& link = group.projections[i]; !link.window)
+                d_routes[index][i].bytes.assign(link.weights, link.rows, link.columns);
     }
 }
 

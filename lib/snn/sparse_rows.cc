@@ -31,8 +31,7 @@ void sparse_rows::transpose(std::span<const sparse_rows> parts,
         for (const auto column : part.d_indices)
             ++d_starts[column + 2];
     std::partial_sum(d_starts.begin(), d_starts.end(), d_starts.begin());
-    const bool binary =
-        std::ranges::all_of(parts, [](const auto& part) { return part.d_values.empty(); });
+    const bool binary = std::ranges::all_of(parts, &sparse_rows::is_binary);
     d_indices.resize(d_starts.back());
     d_values.resize(binary ? 0 : d_indices.size());
 

@@ -27,6 +27,7 @@ public:
     void clear();
     void append(activity row);
     std::size_t size() const { return d_starts.size() - 1; }
+    bool is_binary() const { return d_values.empty(); }
     activity operator[](std::size_t row) const
     {
         return {std::span(d_indices).subspan(d_starts[row], d_starts[row + 1] - d_starts[row]),

@@ -14,7 +14,8 @@ struct byte_weights {
     // are in the first cache. The last band has the padded() rest of the neurons.
     static constexpr std::size_t band = 256;
 
-    void assign(const projection& synapses);
+    // Rounds weights of [filter, height, width].
+    void assign(std::span<const float> weights, std::size_t height, std::size_t width);
 
     std::size_t rows = 0;
     std::size_t columns = 0;
