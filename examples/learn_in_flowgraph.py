@@ -45,7 +45,6 @@ def main() -> None:
         start = nj.train(
             args.data, classes="0,7", rule="online", lanes=16, epochs=0, progress=False
         )
-        start.save(Path(folder) / "start.safetensors")
         out = args.out or str(Path(folder) / "learnt.safetensors")
         learn(start, args.data, args.examples, out)
         for name, model in (("before", start), ("after", out)):

@@ -8,8 +8,6 @@ class folders of WAV or .npy files.
     ./run python examples/train_on_signals.py
 """
 
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pmt
@@ -59,9 +57,7 @@ def main() -> None:
     model = nj.train([(strip(name, random), name) for name in list(RHYTHMS) * 60], snr=SNR_DB)
 
     truth = random.choice(list(RHYTHMS), 150)
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(Path(folder) / "ecg.safetensors")
-        heard = classify_stream(model, np.concatenate([strip(name, random) for name in truth]))
+    heard = classify_stream(model, np.concatenate([strip(name, random) for name in truth]))
     print(f"{np.sum(truth == heard)} of {len(truth)} new strips right at {SNR_DB} dB")
 
 

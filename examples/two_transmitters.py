@@ -7,8 +7,6 @@ modulator of its own, and their waveforms add up in the air. They share the rece
 """
 
 import argparse
-import tempfile
-from pathlib import Path
 
 from gnuradio import blocks, gr
 from gnuradio import neurojscc as nj
@@ -38,10 +36,8 @@ def main():
     model = nj.train(
         nj.Dataset(args.data), transmitters=2, shared_slots=args.shared_slots, epochs=args.epochs
     )
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(Path(folder) / "pair.safetensors")
-        for name, on_air in (("both", [0, 1]), ("left only", [0]), ("right only", [1])):
-            print(f"{name:11}{accuracy(model, args.data, on_air):6.1%}")
+    for name, on_air in (("both", [0, 1]), ("left only", [0]), ("right only", [1])):
+        print(f"{name:11}{accuracy(model, args.data, on_air):6.1%}")
 
 
 if __name__ == "__main__":

@@ -31,8 +31,8 @@ def plot_report(report: Report, path: FilePath) -> None:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     matrix.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1)
     if len(names) <= 20:
-        slant = 60 if max(map(len, names)) > 3 else 0
-        matrix.set_xticks(range(len(names)), names, rotation=slant)
+        slanted = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
+        matrix.set_xticks(range(len(names)), names, **(slanted if max(map(len, names)) > 3 else {}))
         matrix.set_yticks(range(len(names)), names)
         keep_as_text(*matrix.get_xticklabels(), *matrix.get_yticklabels())
         for row, column in np.argwhere(counts):
