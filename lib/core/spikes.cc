@@ -42,23 +42,20 @@ HWY_INLINE std::uint64_t word_at(std::span<const std::uint8_t> spikes, std::size
 
 std::size_t find_kernel(std::span<const std::uint8_t> spikes, std::uint32_t* indices)
 {
-    std::size_t found = 0;
-    for (std::size_t first = 0; first < spikes.size(); first += word_bits) {
-        auto word = word_at(spikes, first);
-        std::uint32_t* next = indices + found;
-        found += __builtin_popcountll(word);
-        const auto take = [&] {
-            *next++ = static_cast<std::uint32_t>(first + std::countr_zero(word));
-            word &= word - 1;
-        };
-        // Writing a few too many, which later words replace, costs less than a wrong branch.
-        constexpr std::size_t few = 5;
-        if (spikes.size() - first >= few)
-            for (std::size_t i = 0; i < few; ++i)
-                take();
-        while (word)
-            take();
+    std::size_t found = 0, first = 0;
+    // Only AVX-512 packs a vector's chosen lanes quickly enough to beat the branches below.
+    const hn::ScalableTag<std::uint32_t> words;
+    const hn::Rebind<std::uint8_t, decltype(words)> narrow;
+    auto positions = hn::Iota(words, 0);
+    for (; HWY_TARGET <= HWY_AVX3 && first + hn::Lanes(words) <= spikes.size(); first += hn::Lanes(words)) {
+        const auto spiked = hn::Ne(hn::PromoteTo(words, hn::LoadU(narrow, &spikes[first])), hn::Zero(words));
+        hn::StoreU(hn::Compress(positions, spiked), words, indices + found);
+        found += hn::CountTrue(words, spiked);
+        positions = hn::Add(positions, hn::Set(words, hn::Lanes(words)));
     }
+    for (; first < spikes.size(); first += word_bits)
+        for (auto word = word_at(spikes, first); word; word &= word - 1)
+            indices[found++] = static_cast<std::uint32_t>(first + __builtin_ctzll(word));
     return found;
 }
 

@@ -41,32 +41,31 @@ HWY_INLINE vector sigmoid(vector potential)
 
 // Filters `Vectors` vectors of neurons, whose potentials stay in registers through a lag's taps.
 template <std::size_t Vectors>
-HWY_INLINE void filter_some(const sparse_rows& taps,
+HWY_INLINE void filter_some(std::span<const filter_tap> taps,
                             const float* currents,
                             std::size_t stride,
                             potential_ring pending,
                             std::size_t first)
 {
-    for (std::size_t lag = 0, lags = taps.size(), at = pending.now; lag < lags;
-         ++lag, at = pending.after(at)) {
-        const auto [filters, gains] = taps[lag];
+    auto tap = taps.begin();
+    for (std::size_t at = pending.now; tap != taps.end(); at = pending.after(at)) {
         float* later = &pending.values[at + first];
         vector sums[Vectors];
         for (std::size_t v = 0; v < Vectors; ++v)
             sums[v] = hn::Load(floats, later + v * lanes);
-        for (std::size_t i = 0; i < filters.size(); ++i) {
-            const float* current = currents + filters[i] * stride;
+        do {
+            const float* current = currents + tap->filter * stride;
             for (std::size_t v = 0; v < Vectors; ++v)
-                sums[v] = hn::Add(sums[v], hn::Mul(hn::Set(floats, gains[i]),
+                sums[v] = hn::Add(sums[v], hn::Mul(hn::Set(floats, tap->gain),
                                                    hn::Load(floats, current + v * lanes)));
-        }
+        } while (!tap++->ends_lag);
 #pragma GCC unroll 16
         for (std::size_t v = 0; v < Vectors; ++v)
             hn::Store(sums[v], floats, later + v * lanes);
     }
 }
 
-HWY_FLATTEN void filter_kernel(const sparse_rows& taps,
+HWY_FLATTEN void filter_kernel(std::span<const filter_tap> taps,
                                std::span<const float> currents,
                                std::size_t first,
                                std::size_t count,
@@ -118,23 +117,22 @@ namespace gr::neurojscc::snn {
 HWY_EXPORT(filter_kernel);
 HWY_EXPORT(fire_kernel);
 
-sparse_rows taps_by_lag(const std::vector<filter>& filters)
+std::vector<filter_tap> taps_by_lag(const std::vector<filter>& filters)
 {
-    sparse_rows taps;
+    std::vector<filter_tap> taps;
     for (std::size_t lag = 0; lag < filters[0].size(); ++lag) {
-        std::vector<std::uint32_t> owners;
-        std::vector<float> gains;
-        for (std::uint32_t k = 0; k < filters.size(); ++k)
-            if (filters[k][lag] != 0) {
-                owners.push_back(k);
-                gains.push_back(filters[k][lag]);
-            }
-        taps.append({owners, gains.data()});
+        const std::size_t before = taps.size();
+        for (std::uint16_t k = 0; k < filters.size(); ++k)
+            if (filters[k][lag] != 0)
+                taps.push_back({filters[k][lag], k});
+        if (taps.size() == before)
+            taps.emplace_back();
+        taps.back().ends_lag = true;
     }
     return taps;
 }
 
-void filter_currents(const sparse_rows& taps,
+void filter_currents(std::span<const filter_tap> taps,
                      std::span<const float> currents,
                      std::size_t first,
                      std::size_t count,

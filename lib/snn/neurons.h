@@ -2,15 +2,14 @@
 #pragma once
 
 #include <gnuradio/neurojscc/core/random.h>
-#include <gnuradio/neurojscc/snn/activity.h>
-#include <gnuradio/neurojscc/snn/network.h>
+#include <gnuradio/neurojscc/snn/synapses.h>
 
 // The kernels of a population's step. Each gives the same bits on every instruction set, and its
 // arrays are aligned and padded to padded() values.
 namespace gr::neurojscc::snn {
 
-// For each lag, the filters whose tap is not zero, with those taps.
-sparse_rows taps_by_lag(const std::vector<filter>& filters);
+// Leaves out the zeros, which are over half of the paper's taps.
+std::vector<filter_tap> taps_by_lag(const std::vector<filter>& filters);
 
 // A population's potentials for this step and the next ones.
 struct potential_ring {
@@ -26,7 +25,7 @@ struct potential_ring {
 
 // Adds the currents, [filter, count], through the filters to the potentials of the neurons from
 // `first` on.
-void filter_currents(const sparse_rows& taps,
+void filter_currents(std::span<const filter_tap> taps,
                      std::span<const float> currents,
                      std::size_t first,
                      std::size_t count,

@@ -38,7 +38,7 @@ public:
     const std::vector<std::size_t>& order() const { return d_order; }
     // One for each of a population's projections.
     const std::vector<route>& routes(std::size_t population) const { return d_routes[population]; }
-    const sparse_rows& taps(std::size_t population) const { return d_taps[population]; }
+    std::span<const filter_tap> taps(std::size_t population) const { return d_taps[population]; }
     // How many steps of input to sum at a time; 0 if no route gains by that.
     std::size_t steps_ahead() const { return d_steps_ahead; }
 
@@ -49,7 +49,7 @@ private:
     precision d_precision;
     std::vector<std::size_t> d_order;
     std::vector<std::vector<route>> d_routes;
-    std::vector<sparse_rows> d_taps;
+    std::vector<std::vector<filter_tap>> d_taps;
     std::size_t d_steps_ahead = 0;
 };
 

@@ -25,6 +25,13 @@ struct wiring {
     std::uint64_t reach(activity spikes) const;
 };
 
+// One of a list of taps in the order of their lags, with at least one for each lag.
+struct filter_tap {
+    float gain = 0;
+    std::uint16_t filter = 0;
+    bool ends_lag = false;
+};
+
 // The event-driven kernels. Each gives the same bits on every instruction set. Arrays need
 // aligned_vector's spare line after their end.
 
