@@ -14,8 +14,8 @@
 
 namespace gr::neurojscc {
 
-// Samples in the buffer between two waveform blocks: few enough to stay in the second-level cache.
-constexpr std::size_t waveform_buffer = 1 << 16;
+// Samples in the buffer between two waveform blocks. With fewer, waking threads costs a third.
+constexpr std::size_t waveform_buffer = 1 << 18;
 
 inline gr::io_signature::sptr sample_signature()
 {
