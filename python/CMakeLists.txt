@@ -15,6 +15,8 @@ if(blank_abi_tag)
 endif()
 # Bindings only forward calls, and optimising them would double their build time.
 target_compile_options(_native PRIVATE -O1 -fvisibility=hidden)
+# But a call of a circuit may take under a microsecond.
+set_source_files_properties(bindings/algorithms.cc PROPERTIES COMPILE_OPTIONS -O2)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
 # The build tree's package links to the sources, so an edit needs no rebuild.

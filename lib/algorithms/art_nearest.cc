@@ -21,7 +21,7 @@ public:
 
     std::optional<double> lag(std::size_t category, double /*vigilance*/) const override
     {
-        return squared_distance(d_bank, category, d_input) / d_resolution;
+        return d_bank.squared_distance(category, d_input) / d_resolution;
     }
 
     std::optional<match> best(double /*vigilance*/) override

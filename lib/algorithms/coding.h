@@ -31,11 +31,38 @@ decltype(auto) with_width(std::size_t bytes, const Action& action)
     }
 }
 
+// Calls `action` with a zero of the item type.
+template <class Action>
+void with_type(item_type type, const Action& action)
+{
+    const auto offer = [&](auto... zeros) {
+        ((type == type_of<decltype(zeros)>() ? action(zeros) : void()), ...);
+    };
+    offer(std::uint8_t{}, std::int8_t{}, std::uint16_t{}, std::int16_t{}, std::uint32_t{},
+          std::int32_t{}, std::uint64_t{}, std::int64_t{}, float{}, double{});
+}
+
 // Calls `action` with a zero of the code's type of key.
 template <class Action>
 decltype(auto) with_key(const key_code& code, const Action& action)
 {
     return code.is_wide() ? action(std::uint64_t{}) : action(std::uint32_t{});
+}
+
+template <class Bits>
+constexpr Bits sign_bit = Bits{1} << (8 * sizeof(Bits) - 1);
+
+// A float's key is half the range of keys, plus or minus its magnitude read as an integer.
+template <class Bits>
+constexpr Bits float_key(Bits bits)
+{
+    return bits & sign_bit<Bits> ? Bits{0} - bits : bits | sign_bit<Bits>;
+}
+
+template <class Bits>
+constexpr Bits float_bits(Bits key)
+{
+    return key & sign_bit<Bits> ? key ^ sign_bit<Bits> : Bits{0} - key;
 }
 
 // Unsigned keys in the order of the values, or in the reverse order. They are as wide as the items,

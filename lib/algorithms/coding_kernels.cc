@@ -13,9 +13,6 @@ HWY_BEFORE_NAMESPACE();
 namespace gr::neurojscc::algorithms::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <class Bits>
-constexpr Bits sign_bit = Bits{1} << (8 * sizeof(Bits) - 1);
-
 template <class Bits, class Key>
 void flip_bits(const void* from, std::size_t count, bool sign, bool all, void* to)
 {
@@ -39,7 +36,6 @@ void integer_keys(items values, bool reversed, void* keys, std::size_t key_bytes
     flip(values.data, values.size, is_signed(values.type), reversed, keys);
 }
 
-// A float's key is half the range of keys, plus or minus its magnitude read as an integer.
 template <class Float, class Key>
 std::size_t float_keys(items values, bool reversed, void* keys)
 {
@@ -52,8 +48,7 @@ std::size_t float_keys(items values, bool reversed, void* keys)
         Key bits = 0;
         std::memcpy(&bits, in + i * sizeof bits, sizeof bits);
         const Key magnitude = bits & ~sign_bit<Key>;
-        const Key key = bits == magnitude ? sign_bit<Key> + magnitude : sign_bit<Key> - magnitude;
-        out[i] = magnitude > infinity ? 0 : key ^ flip;
+        out[i] = magnitude > infinity ? 0 : float_key(bits) ^ flip;
         nans += magnitude > infinity;
     }
     return nans;
@@ -66,8 +61,7 @@ void float_values(const void* keys, std::size_t count, void* values)
     const auto* HWY_RESTRICT in = static_cast<const Key*>(keys);
     auto* HWY_RESTRICT out = static_cast<std::byte*>(values);
     for (std::size_t i = 0; i < count; ++i) {
-        const Key key = in[i] ? in[i] : 1;
-        const Key bits = key & sign_bit<Key> ? key ^ sign_bit<Key> : Key{0} - key;
+        const Key bits = float_bits<Key>(in[i] ? in[i] : 1);
         std::memcpy(out + i * sizeof bits, &bits, sizeof bits);
     }
 }
@@ -102,12 +96,7 @@ void convert(items values, double* HWY_RESTRICT converted)
 
 void doubles(items values, double* converted)
 {
-    constexpr void (*by_type[])(items, double*) = {convert<std::uint8_t>,  convert<std::int8_t>,
-                                                   convert<std::uint16_t>, convert<std::int16_t>,
-                                                   convert<std::uint32_t>, convert<std::int32_t>,
-                                                   convert<std::uint64_t>, convert<std::int64_t>,
-                                                   convert<float>,         convert<double>};
-    by_type[static_cast<int>(values.type)](values, converted);
+    with_type(values.type, [&]<class T>(T) { convert<T>(values, converted); });
 }
 
 std::size_t levels(items values, const time_code& code, bool reversed, std::uint32_t* keys)
@@ -172,6 +161,32 @@ std::size_t outside(items values, double low, double high)
     return values.size - within;
 }
 
+// The bits that the integers use are those of their magnitudes, and a sign if any has one.
+template <class T>
+item_type type_holding(items values)
+{
+    T magnitudes = 0, signs = 0;
+    for (const T value : std::span(static_cast<const T*>(values.data), values.size)) {
+        const T sign = std::is_signed_v<T> ? value >> (8 * sizeof(T) - 1) : 0;
+        magnitudes |= value ^ sign;
+        signs |= sign;
+    }
+    const std::size_t has_sign = signs != 0;
+    const std::size_t bits = std::bit_width(static_cast<std::uint64_t>(magnitudes)) + has_sign;
+    const std::size_t bytes = std::bit_ceil(std::max<std::size_t>(bits, 8)) / 8;
+    return static_cast<item_type>(2 * static_cast<std::size_t>(std::countr_zero(bytes)) + has_sign);
+}
+
+item_type narrowest(items values)
+{
+    item_type type = values.type;
+    with_type(values.type, [&]<class T>(T) {
+        if constexpr (std::is_integral_v<T>)
+            type = type_holding<T>(values);
+    });
+    return type;
+}
+
 void extremes(std::span<const double> values, std::pair<double, double>& range)
 {
     const hn::ScalableTag<double> d;
@@ -198,7 +213,10 @@ HWY_EXPORT(levels);
 HWY_EXPORT(doubles);
 HWY_EXPORT(beyond);
 HWY_EXPORT(outside);
+HWY_EXPORT(narrowest);
 HWY_EXPORT(extremes);
+
+item_type narrowest_type(items integers) { return HWY_DYNAMIC_DISPATCH(narrowest)(integers); }
 
 std::size_t to_exact_keys(items values, bool reversed, void* keys, std::size_t key_bytes)
 {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "coding.h"
 #include "correlation_kernels.h"
+#include "fourier_kernels.h"
 
 #include <gnuradio/neurojscc/algorithms/correlation.h>
 #include <gnuradio/neurojscc/core/error.h>
@@ -15,10 +16,30 @@ constexpr double ticks_to_threshold = 256; // for a detector that starts at 0
 // Zeros on each side of the samples: enough for every shift that a kernel reads, in whole vectors.
 std::size_t margin(const correlation_circuit::config& settings)
 {
-    const std::size_t rows =
-        settings.size.rows == 1 ? 0 : settings.max_shift.rows + shifts_together;
+    if (settings.size.rows == 1)
+        return vector_margin;
+    const std::size_t rows = settings.max_shift.rows + shifts_together;
     return round_up(rows * settings.size.columns + settings.max_shift.columns + shifts_together,
                     sample_multiple);
+}
+
+// Measured: a direct sum of doubles takes this many times as long as one of bytes.
+constexpr double bytes_a_double = 3.5;
+constexpr std::size_t most_points = 1 << 25; // of 16 bytes
+
+double fourier_gain(extent size, extent max_shift)
+{
+    // On average over the shifts, this many samples of a side overlap.
+    const auto products = [](std::size_t side, std::size_t shift) {
+        return static_cast<double>((side - shift / 2) * (2 * shift + 1));
+    };
+    // Measured: a point of a transform takes as long as this many products.
+    const double products_a_point = size.rows == 1 ? 130 : 60;
+    const std::size_t points = fourier_points(size, max_shift);
+    return points > most_points
+               ? 0
+               : products(size.rows, max_shift.rows) * products(size.columns, max_shift.columns) /
+                     (products_a_point * static_cast<double>(points));
 }
 
 // The offset of the true peak from the middle one of three samples.
@@ -36,7 +57,7 @@ double fraction(double before, double peak, double after)
 } // namespace
 
 struct correlation_circuit::pair_totals {
-    std::size_t input_spikes;
+    sample_totals f, g; // each sample of g that is not zero is a spike
     // A power of two above every |c|, by Cauchy and Schwarz, which keeps the race exact.
     double threshold;
 
@@ -59,6 +80,7 @@ correlation_circuit::correlation_circuit(const config& settings)
             "{} samples at {} shifts exceed the limit of 2^40 products: lower max_shift",
             size.area(), d_shifts.area());
     d_surface.resize(d_shifts.area());
+    d_fourier_gain = fourier_gain(size, shift);
 }
 
 template <class Sample>
@@ -66,37 +88,71 @@ correlation_circuit::pair_totals
 correlation_circuit::prepare(items f, items g, workspace<Sample>& work) const
 {
     const std::size_t edge = margin(d_config), length = round_up(f.size, sample_multiple);
-    if (work.f.empty()) {
-        work.f.resize(length + 2 * edge);
-        work.g.resize(length + 2 * edge);
-        work.shifted.resize(d_config.size.rows == 1 ? 0 : most_copies * length);
-        // Padding lies beyond the last column at any shift.
-        work.columns.resize(work.shifted.size() / most_copies,
-                            std::numeric_limits<std::int16_t>::max());
-        for (std::size_t m = 0; !work.columns.empty() && m < f.size; ++m)
-            work.columns[m] = static_cast<Sample>(m % d_config.size.columns);
-    }
+    work.f.resize(length + 2 * edge);
+    work.g.resize(length + 2 * edge);
     const sample_totals first = to_samples(f, d_config.subtract_mean, work.f.data() + edge);
     const sample_totals second = to_samples(g, d_config.subtract_mean, work.g.data() + edge);
     int exponent = 0;
     std::frexp(std::max(std::sqrt(first.energy * second.energy), 0x1p-900), &exponent);
-    return {second.nonzero, std::ldexp(1.0, exponent)};
+    return {first, second, std::ldexp(1.0, exponent)};
 }
 
 template <class Sample>
-report
-correlation_circuit::correlate(items f, items g, workspace<Sample>& work, std::size_t& winner)
+void correlation_circuit::sum_directly(workspace<Sample>& work)
 {
-    const pair_totals totals = prepare(f, g, work);
+    if (d_config.size.rows > 1 && work.columns.empty()) {
+        const std::size_t area = d_config.size.area(), length = round_up(area, sample_multiple);
+        work.shifted.resize(most_copies * length);
+        // Padding lies beyond the last column at any shift.
+        work.columns.resize(length, std::numeric_limits<std::int16_t>::max());
+        for (std::size_t m = 0; m < area; ++m)
+            work.columns[m] = static_cast<Sample>(m % d_config.size.columns);
+    }
     const std::size_t edge = margin(d_config);
     correlate_samples(correlation_job<Sample>{work.f.data() + edge, work.g.data() + edge,
                                               work.columns.data(), work.shifted.data(),
                                               d_config.size, d_config.max_shift},
                       d_surface.data());
+}
+
+// Returns whether that was precise enough: exact for integers, and for floats as long as the peak
+// is not lost beside the inputs' norms.
+bool correlation_circuit::sum_by_transforms(const pair_totals& totals, item_type type)
+{
+    if (totals.f.nonzero == 0 || totals.g.nonzero == 0) {
+        std::ranges::fill(d_surface, 0);
+        return true;
+    }
+    if (is_float(type) ? std::min(totals.f.energy, totals.g.energy) < 0x1p-900
+                       : totals.threshold * fourier_error >= 0.5)
+        return false;
+    const std::size_t edge = margin(d_config);
+    correlate_spectra({d_reals.f.data() + edge, d_reals.g.data() + edge, std::sqrt(totals.f.energy),
+                       std::sqrt(totals.g.energy), d_config.size, d_config.max_shift},
+                      d_spectra, d_surface.data());
+    return !is_float(type) || std::abs(range_of(d_surface).second) > 0x1p-16 * totals.threshold;
+}
+
+// Fills the surface by the quickest way.
+correlation_circuit::pair_totals correlation_circuit::sum(items f, items g)
+{
+    if (size_of(f.type) == 1 && d_fourier_gain < bytes_a_double) {
+        const pair_totals totals = prepare(f, g, d_bytes);
+        sum_directly(d_bytes);
+        return totals;
+    }
+    const pair_totals totals = prepare(f, g, d_reals);
+    if (d_fourier_gain < 1 || !sum_by_transforms(totals, f.type))
+        sum_directly(d_reals);
+    return totals;
+}
+
+report correlation_circuit::race(const pair_totals& totals, std::size_t& winner) const
+{
     const double height = range_of(d_surface).second;
     winner = std::ranges::find(d_surface, height) - d_surface.begin();
-    return {f.size + d_surface.size(), 1 + latency((totals.threshold - height) / totals.drive()),
-            totals.input_spikes + 1};
+    return {d_config.size.area() + d_surface.size(),
+            1 + latency((totals.threshold - height) / totals.drive()), totals.g.nonzero + 1};
 }
 
 std::size_t correlation_circuit::simulate(simulator& simulated, items f, items g)
@@ -153,10 +209,8 @@ report correlation_circuit::run(
         std::size_t winner = 0;
         if (simulated)
             winner = simulate(*simulated, f.row(row, area), g.row(row, area));
-        else if (size_of(f.type) == 1)
-            spent += correlate(f.row(row, area), g.row(row, area), d_bytes, winner);
         else
-            spent += correlate(f.row(row, area), g.row(row, area), d_reals, winner);
+            spent += race(sum(f.row(row, area), g.row(row, area)), winner);
         peaks[row] = refine(winner);
         if (!surfaces.empty())
             std::ranges::copy(d_surface, &surfaces[row * d_surface.size()]);

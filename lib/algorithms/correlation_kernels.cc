@@ -12,9 +12,10 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace gr::neurojscc::algorithms::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 // Products of centred bytes that 32 bits can hold the sum of.
 constexpr std::size_t safe_terms = 32768;
@@ -53,32 +54,45 @@ sample_totals byte_samples(items values, bool subtract_mean, std::int16_t* sampl
                                   : centre_bytes<std::uint8_t>(values, subtract_mean, samples);
 }
 
+using reals = hn::ScalableTag<double>;
+
+// The sum of term(place) over the vectors of some padded samples, in chains that run side by side.
+template <class Term>
+HWY_INLINE double sum_over(double* samples, std::size_t count, const Term& term)
+{
+    const reals d;
+    hn::Vec<reals> sums[] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+    for (const double* end = samples + count; samples < end;)
+#pragma GCC unroll 4
+        for (auto& sum : sums) {
+            sum = hn::Add(sum, term(samples));
+            samples += hn::Lanes(d);
+        }
+    return hn::GetLane(
+        hn::SumOfLanes(d, hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]))));
+}
+
 sample_totals real_samples(items values, bool subtract_mean, double* samples)
 {
-    const hn::ScalableTag<double> d;
+    const reals d;
+    const auto valid = [d](const double* place) HWY_ATTR {
+        const auto value = hn::Load(d, place);
+        return hn::IfThenElseZero(hn::Le(hn::Abs(value), hn::Set(d, max_feature)), value);
+    };
     to_doubles(values, samples);
-    auto sum = hn::Zero(d);
-    for (std::size_t i = 0; i < values.size; i += hn::Lanes(d)) {
-        const auto value = hn::Load(d, samples + i);
-        const auto valid =
-            hn::IfThenElseZero(hn::Le(hn::Abs(value), hn::Set(d, max_feature)), value);
-        hn::Store(valid, d, samples + i);
-        sum = hn::Add(sum, valid);
-    }
-    const double total = subtract_mean ? hn::GetLane(hn::SumOfLanes(d, sum)) : 0;
+    const std::size_t padded = round_up(values.size, sample_multiple);
+    const double total = subtract_mean ? sum_over(samples, padded, valid) : 0;
     const double exact_mean = total / static_cast<double>(values.size);
-    const auto mean = hn::Set(d, is_float(values.type) ? exact_mean : std::rint(exact_mean));
-    auto energy = hn::Zero(d);
+    const double mean = is_float(values.type) ? exact_mean : std::rint(exact_mean);
+    std::fill(samples + values.size, samples + padded, mean);
     std::size_t nonzero = 0;
-    for (std::size_t i = 0; i < values.size; i += hn::Lanes(d)) {
-        const auto centred =
-            hn::IfThenElseZero(hn::FirstN(d, std::min(values.size - i, hn::Lanes(d))),
-                               hn::Sub(hn::Load(d, samples + i), mean));
-        hn::Store(centred, d, samples + i);
-        energy = hn::MulAdd(centred, centred, energy);
+    const double energy = sum_over(samples, padded, [&](double* place) HWY_ATTR {
+        const auto centred = hn::Sub(valid(place), hn::Set(d, mean));
+        hn::Store(centred, d, place);
         nonzero += hn::CountTrue(d, hn::Ne(centred, hn::Zero(d)));
-    }
-    return {hn::GetLane(hn::SumOfLanes(d, energy)), nonzero};
+        return hn::Mul(centred, centred);
+    });
+    return {energy, nonzero};
 }
 
 template <class Sample>
@@ -97,58 +111,70 @@ HWY_INLINE Sum add_products(Sum sum, Vector f, Vector g)
     }
 }
 
-// Dot products of a few copies of f, `length` apart, with g at each shift along one axis.
+// As many copies of f as the registers have room for.
+constexpr std::ptrdiff_t copies = has_32_registers ? most_copies : 2;
+
+// Dot products of the copies of f with g at each shift along one axis.
 template <class Sample>
 struct sweep {
     const Sample* f;
     const Sample* g;
-    std::ptrdiff_t length; // with the padding
-    std::ptrdiff_t stride; // samples of g a shift
-    std::ptrdiff_t max_shift;
-    double* out; // [shift * out_stride + copy], from the lowest shift
-    std::ptrdiff_t out_stride;
-    std::size_t copies;
+    std::ptrdiff_t length;     // with the padding
+    std::ptrdiff_t copy_pitch; // samples from one copy to the next
+    std::ptrdiff_t lowest;     // the offset of g at the first shift
+    std::ptrdiff_t stride;     // samples of g a shift
+    std::span<double> out;     // [shift * out_stride + copy], as far as it goes
+    std::size_t out_stride;
+    std::size_t wanted_copies;
 };
 
-template <std::size_t Copies, class Sample>
+template <class Sample>
 void add_dots(const sweep<Sample>& job,
-              std::ptrdiff_t shift,
+              const Sample* g,
               std::ptrdiff_t begin,
-              std::ptrdiff_t end)
+              std::ptrdiff_t end,
+              std::span<double> out)
 {
     const hn::ScalableTag<Sample> d;
     const sum_tag<Sample> wide;
-    const Sample* g = job.g + shift * job.stride;
-    hn::Vec<decltype(wide)> sums[shifts_together * Copies];
+    constexpr std::ptrdiff_t count = shifts_together * copies;
+    hn::Vec<decltype(wide)> sums[count];
 #pragma GCC unroll 18
     for (auto& sum : sums)
         sum = hn::Zero(wide);
     for (std::ptrdiff_t m = begin; m < end; m += hn::Lanes(d))
+#pragma GCC unroll 6
+        for (std::ptrdiff_t i = 0; i < count; i += copies) {
+            auto samples = hn::LoadU(d, g + i / copies * job.stride + m);
+#if HWY_ARCH_X86
+            asm("" : "+v"(samples.raw)); // or GCC loads them again for each copy, at half the speed
+#endif
+#pragma GCC unroll 3
+            for (std::ptrdiff_t j = 0; j < copies; ++j)
+                sums[i + j] = add_products<Sample>(
+                    sums[i + j], hn::LoadU(d, job.f + j * job.copy_pitch + m), samples);
+        }
 #pragma GCC unroll 18
-        for (std::size_t i = 0; i < shifts_together * Copies; ++i)
-            sums[i] =
-                add_products<Sample>(sums[i], hn::Load(d, job.f + i % Copies * job.length + m),
-                                     hn::LoadU(d, g + i / Copies * job.stride + m));
-    double* out = job.out + (shift + job.max_shift) * job.out_stride;
-    const auto shifts = static_cast<std::size_t>(job.max_shift + 1 - shift);
-#pragma GCC unroll 18
-    for (std::size_t i = 0; i < shifts_together * Copies; ++i)
-        if (i / Copies < shifts && i % Copies < job.copies)
-            out[i / Copies * job.out_stride + i % Copies] +=
-                hn::GetLane(hn::SumOfLanes(wide, sums[i]));
+    for (std::size_t i = 0; i < count; ++i)
+        if (const std::size_t place = i / copies * job.out_stride + i % copies;
+            place < out.size() && i % copies < job.wanted_copies)
+            out[place] += hn::GetLane(hn::SumOfLanes(wide, sums[i]));
 }
 
 // Leaves out the samples of f that meet only zeros.
-template <std::size_t Copies, class Sample>
+template <class Sample>
 void run_sweep(const sweep<Sample>& job)
 {
     constexpr std::ptrdiff_t together = shifts_together, multiple = sample_multiple,
                              most = safe_terms;
-    for (std::ptrdiff_t shift = -job.max_shift; shift <= job.max_shift; shift += together) {
-        const auto begin = std::max<std::ptrdiff_t>(0, (1 - together - shift) * job.stride);
-        const auto end = std::min(job.length, job.length - shift * job.stride);
+    std::ptrdiff_t offset = job.lowest;
+    for (std::size_t place = 0; place < job.out.size(); place += together * job.out_stride) {
+        const auto begin = std::max<std::ptrdiff_t>(0, (1 - together) * job.stride - offset);
+        const auto end = std::min(job.length, job.length - offset);
         for (std::ptrdiff_t first = begin / multiple * multiple; first < end; first += most)
-            add_dots<Copies>(job, shift, first, std::min(end, first + most));
+            add_dots(job, job.g + offset, first, std::min(end, first + most),
+                     job.out.subspan(place));
+        offset += together * job.stride;
     }
 }
 
@@ -174,21 +200,22 @@ void shift_rows(const correlation_job<Sample>& job, std::ptrdiff_t right, Sample
 template <class Sample>
 void correlate_pair(const correlation_job<Sample>& job, double* surface)
 {
-    // As many as the registers hold.
-    constexpr std::ptrdiff_t copies = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3 ? most_copies : 2;
     const auto length = static_cast<std::ptrdiff_t>(round_up(job.size.area(), sample_multiple));
     const auto columns = static_cast<std::ptrdiff_t>(job.size.columns);
     const auto down = static_cast<std::ptrdiff_t>(job.max_shift.rows);
     const auto right = static_cast<std::ptrdiff_t>(job.max_shift.columns), width = 2 * right + 1;
-    std::fill_n(surface, (2 * down + 1) * width, 0);
-    if (job.size.rows == 1)
-        return run_sweep<1, Sample>({job.f, job.g, length, 1, right, surface, 1, 1});
+    const std::span out(surface, (2 * down + 1) * width);
+    std::ranges::fill(out, 0);
+    if (job.size.rows == 1) // the copies are f itself, a sample later each
+        return run_sweep<Sample>(
+            {job.f, job.g, length + copies - 1, -1, -right, copies, out, copies, copies});
     for (std::ptrdiff_t x = 0; x < width; x += copies) {
         const std::ptrdiff_t count = std::min(copies, width - x);
         for (std::ptrdiff_t i = 0; i < count; ++i)
             shift_rows(job, x + i - right, job.shifted + i * length);
-        run_sweep<copies, Sample>({job.shifted, job.g, length, columns, down, surface + x, width,
-                                   static_cast<std::size_t>(count)});
+        run_sweep<Sample>({job.shifted, job.g, length, length, -down * columns, columns,
+                           out.subspan(x), static_cast<std::size_t>(width),
+                           static_cast<std::size_t>(count)});
     }
 }
 

@@ -14,6 +14,9 @@ inline constexpr std::size_t most_copies = 3;
 // Samples are padded with zeros to a multiple of this.
 inline constexpr std::size_t sample_multiple = 32;
 
+// Zeros on each side of a vector's samples.
+inline constexpr std::size_t vector_margin = 4 * sample_multiple;
+
 struct sample_totals {
     double energy = 0;
     std::size_t nonzero = 0;
@@ -23,7 +26,7 @@ struct sample_totals {
 sample_totals to_samples(items values, bool subtract_mean, std::int16_t* samples);
 sample_totals to_samples(items values, bool subtract_mean, double* samples);
 
-// f has a margin of max_shift.columns zeros on each side, and g one of every shift.
+// In an image, f has a margin of max_shift.columns zeros on each side, and g one of every shift.
 template <class Sample>
 struct correlation_job {
     const Sample* f;

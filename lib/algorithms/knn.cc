@@ -55,18 +55,73 @@ report knn_circuit::vote(std::span<const neighbour> nearest, std::int32_t& winne
     return spent += {.ticks = latency(nearest.back().first / d_config.resolution)};
 }
 
-report knn_circuit::search(items queries, std::size_t first_row, const results& out)
+void knn_circuit::search_exactly(items queries, const finding& found)
 {
-    std::vector<first_spikes> races(std::min(out.classes.size(), template_bank::query_lot));
-    report spent;
+    std::vector<first_spikes> races(
+        std::min(queries.rows(d_bank.features()), template_bank::query_lot));
     d_bank.squared_distances(queries, [&](std::size_t query, std::size_t first, auto distances) {
         first_spikes& race = races[query % races.size()];
         race.take(d_config.k, first, distances);
-        if (first + distances.size() < d_bank.size())
-            return;
-        const auto nearest = race.finish();
-        record(nearest, first_row + query, out);
-        spent += vote(nearest, out.classes[first_row + query]);
+        if (first + distances.size() == d_bank.size())
+            found(query, race.finish());
+    });
+}
+
+// Keeps a few more than k by their rough sums. If the last of them is clearly further than the
+// k-th, the true k are among them. Unless it `ranks` them, those clearly nearer get no distance.
+void knn_circuit::search_roughly(std::span<const double> lot,
+                                 std::size_t kept,
+                                 bool ranks,
+                                 const finding& found)
+{
+    const std::size_t features = d_bank.features(), k = d_config.k;
+    std::vector<first_spikes> races(lot.size() / features);
+    d_rough->sums(lot, [&](std::size_t query, std::size_t first, auto sums) {
+        races[query].take(kept, first, sums);
+    });
+    std::vector<neighbour> nearest;
+    std::vector<std::size_t> unsettled;
+    std::vector<double> again;
+    for (std::size_t query = 0; query < races.size(); ++query) {
+        const auto values = lot.subspan(query * features, features);
+        const auto leaders = races[query].finish();
+        const double clear = d_rough->clear_of(leaders[k - 1].first, query);
+        if (leaders.back().first <= clear) {
+            unsettled.push_back(query);
+            again.insert(again.end(), values.begin(), values.end());
+            continue;
+        }
+        nearest.clear();
+        for (const auto& [sum, index] : leaders)
+            if (!ranks && d_rough->clear_of(sum, query) < leaders[k - 1].first)
+                nearest.emplace_back(-1, index);
+            else if (sum <= clear)
+                nearest.emplace_back(d_bank.squared_distance(index, values), index);
+        std::ranges::sort(nearest);
+        found(query, std::span(nearest).first(k));
+    }
+    search_exactly(again, [&](std::size_t query, auto exact) { found(unsettled[query], exact); });
+}
+
+report knn_circuit::search(items queries, std::size_t first_row, const results& out)
+{
+    report spent;
+    const auto from = [&](std::size_t first) {
+        return [&, first](std::size_t query, std::span<const neighbour> nearest) {
+            record(nearest, first + query, out);
+            spent += vote(nearest, out.classes[first + query]);
+        };
+    };
+    // More features crowd the distances together.
+    const std::size_t kept = d_config.k + 1 + d_config.k / 8 + d_bank.features() / 512;
+    if (d_bank.holds_bytes() || d_bank.size() < 32 * kept) {
+        search_exactly(queries, from(first_row));
+        return spent;
+    }
+    if (!d_rough)
+        d_rough = rough_bank::of_distances(d_bank);
+    for_each_query_lot(queries, d_bank.features(), [&](const auto& lot, std::size_t first) {
+        search_roughly(lot, kept, !out.neighbours.empty(), from(first_row + first));
     });
     return spent;
 }
@@ -84,7 +139,7 @@ void knn_circuit::simulate(simulator& simulated,
         simulator::connect(templates, i, classes, d_classes[i], 1);
     std::vector<neighbour> nearest;
     for (const spike& fired : simulated.run(templates, {d_config.k}))
-        nearest.emplace_back(squared_distance(d_bank, fired.neuron, values), fired.neuron);
+        nearest.emplace_back(d_bank.squared_distance(fired.neuron, values), fired.neuron);
     record(nearest, row, out);
     out.classes[row] = static_cast<std::int32_t>(simulated.run(classes, {}).front().neuron);
 }

@@ -40,6 +40,52 @@ void lif_circuit::fire(std::span<const double> sums,
             latencies[i] = replay(sums[i] + bias[i]);
 }
 
+// Gives up if so many latencies are in doubt that exact sums for all would be quicker.
+bool lif_circuit::solve_roughly(std::span<const double> lot, std::span<std::int32_t> latencies)
+{
+    const std::size_t features = d_bank.features(), size = d_bank.size();
+    if (!d_rough)
+        d_rough = rough_bank::of_currents(d_bank, d_bias, d_config.threshold);
+    const rough_form form(d_config);
+    d_rough->sums(lot, [&](std::size_t input, std::size_t first, auto currents) {
+        guess_latencies(form, currents, d_rough->current_error(input),
+                        &latencies[input * size + first]);
+    });
+    const auto doubts = list_doubts(latencies);
+    if (doubts.size() > latencies.size() / 32)
+        return false;
+    aligned_vector<double> sums(doubts.size()), bias(doubts.size());
+    for (std::size_t i = 0; i < doubts.size(); ++i) {
+        const std::size_t place = doubts[i];
+        sums[i] = d_bank.dot_product(place % size, lot.subspan(place / size * features, features));
+        bias[i] = d_bias[place % size];
+    }
+    std::vector<std::int32_t> settled(doubts.size());
+    fire(sums, bias.data(), settled.data());
+    for (std::size_t i = 0; i < doubts.size(); ++i)
+        latencies[doubts[i]] = settled[i];
+    return true;
+}
+
+report lif_circuit::solve(items inputs, std::span<std::int32_t> latencies)
+{
+    const std::size_t features = d_bank.features(), size = d_bank.size();
+    // A few inputs do not repay the making of a rough bank.
+    bool is_rough = d_rough || latencies.size() >= 32 * size;
+    report spent;
+    for_each_query_lot(inputs, features, [&](const auto& lot, std::size_t first_row) {
+        const auto out = latencies.subspan(first_row * size, lot.size() / features * size);
+        is_rough = is_rough && solve_roughly(lot, out);
+        if (!is_rough)
+            d_bank.dot_products(lot, [&](std::size_t input, std::size_t first, auto sums) {
+                fire(sums, &d_bias[first], &out[input * size + first]);
+            });
+        for (std::size_t first = 0; first < out.size(); first += size)
+            spent += lif_cost(out.subspan(first, size), d_config.max_ticks);
+    });
+    return spent;
+}
+
 void lif_circuit::simulate(simulator& simulated,
                            items input,
                            std::span<std::int32_t> latencies) const
@@ -48,11 +94,8 @@ void lif_circuit::simulate(simulator& simulated,
     auto& layer = simulated.load(
         "neurons", d_bank.size(),
         {.threshold = d_config.threshold, .drive = 0, .retention = 1 - d_config.leak});
-    for (std::size_t p = 0; p < d_bank.size(); ++p) {
-        for (std::size_t f = 0; f < x.size(); ++f)
-            layer.neurons[p].drive += d_bank.weight(p, f) * x[f];
-        layer.neurons[p].drive += d_bias[p];
-    }
+    for (std::size_t p = 0; p < d_bank.size(); ++p)
+        layer.neurons[p].drive = d_bank.dot_product(p, x) + d_bias[p];
     std::ranges::fill(latencies, no_answer);
     for (const spike& fired : simulated.run(layer, {d_bank.size(), d_config.max_ticks}))
         latencies[fired.neuron] = static_cast<std::int32_t>(fired.tick);
@@ -66,11 +109,8 @@ report lif_circuit::run(items inputs, std::span<std::int32_t> latencies, simulat
     report spent;
     const auto use = [&](items valid, std::size_t first_row) {
         if (!simulated)
-            d_bank.dot_products(valid, [&](std::size_t input, std::size_t first, auto sums) {
-                fire(sums, &d_bias[first], &row_of(first_row + input)[first]);
-                if (first + sums.size() == size)
-                    spent += lif_cost(row_of(first_row + input), d_config.max_ticks);
-            });
+            spent +=
+                solve(valid, latencies.subspan(first_row * size, valid.size / features * size));
         for (std::size_t i = 0; simulated && i < valid.size / features; ++i)
             simulate(*simulated, valid.row(i, features), row_of(first_row + i));
     };

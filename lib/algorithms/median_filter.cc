@@ -60,12 +60,17 @@ report median_filter::run(items images, extent size, void* filtered)
     require_length(size.columns, "the image");
     const std::size_t count = images.rows(size.area());
     const report spent = checked_cost(d_config, images);
-    for (std::size_t image = 0; image < count; ++image)
-        for (std::size_t x = 0; x < size.columns; x += d_medians->capacity())
-            filter_strip(images.row(image, size.area()), size, x,
-                         std::min(size.columns, x + d_medians->capacity()),
-                         static_cast<std::byte*>(filtered) +
-                             image * size.area() * size_of(images.type));
+    const bool is_small = d_config.window.rows == 3 && d_config.window.columns == 3 &&
+                          size.rows >= small_median_least.rows &&
+                          size.columns >= small_median_least.columns && !spent.invalid;
+    for (std::size_t i = 0; i < count; ++i) {
+        const items image = images.row(i, size.area());
+        void* out = static_cast<std::byte*>(filtered) + i * size.area() * size_of(images.type);
+        if (is_small)
+            small_median(image, size, out);
+        for (std::size_t x = 0; !is_small && x < size.columns; x += d_medians->capacity())
+            filter_strip(image, size, x, std::min(size.columns, x + d_medians->capacity()), out);
+    }
     return spent;
 }
 

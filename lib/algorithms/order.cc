@@ -5,6 +5,7 @@
 #include <gnuradio/neurojscc/core/error.h>
 
 #include <array>
+#include <cmath>
 #include <numeric>
 
 namespace gr::neurojscc::algorithms {
@@ -21,8 +22,8 @@ report for_each_lot(const key_code& code,
     return with_key(code, [&]<class Key>(Key) {
         const std::size_t rows = values.rows(length);
         // Short rows may each take a lane, so they come in whole vectors.
-        const std::size_t lot =
-            std::min(rows, round_up(divide_up(chunk_length, length), length <= 32 ? 16 : 1));
+        const std::size_t lot = std::min(
+            rows, round_up(divide_up(chunk_length, length), length <= longest_in_a_lane ? 16 : 1));
         buffer.resize(std::max(buffer.size(), lot * length * sizeof(Key)));
         auto* keys = reinterpret_cast<Key*>(buffer.data());
         report total;
@@ -151,10 +152,17 @@ report extremum_circuit::run(items values,
     const auto race = [&](void* keys, std::size_t row, std::size_t rows) {
         return race_rows(d_code, keys, d_length, d_neurons, winners.subspan(row, rows));
     };
-    const report spent = simulated ? simulate_rows(*simulated, d_code, values, d_length, simulate)
-                                   : for_each_lot(d_code, values, d_length, d_keys, race);
+    require_type(values, d_code.type());
+    std::optional<report> spent;
+    if (simulated)
+        spent = simulate_rows(*simulated, d_code, values, d_length, simulate);
+    else if (d_code.is_exact() && d_neurons == d_length && !winners.empty() &&
+             !races_in_lanes(d_code, d_length))
+        spent = race_values(d_code, values, winners);
+    if (!spent)
+        spent = for_each_lot(d_code, values, d_length, d_keys, race);
     gather(values, d_length, winners, picked);
-    return spent;
+    return *spent;
 }
 
 // A pass ends with its last spike, which comes from the least digit.
@@ -171,6 +179,21 @@ sort_circuit::sort_circuit(const order_config& config)
 {
 }
 
+// From measured times, in cycles.
+sort_circuit::method sort_circuit::quickest_method() const
+{
+    const auto length = static_cast<double>(d_length);
+    const double passes = std::ceil(static_cast<double>(std::bit_width(d_code.top() | 1)) / 8);
+    const double pairs = d_length <= most_ranked_by_pairs
+                             ? length * length * (d_code.is_wide() ? 0.25 : 0.15)
+                             : INFINITY;
+    const double counting = passes * (600 + (passes > 1 ? 4.6 : 3.4) * length),
+                 network = network_cycles(d_code, d_length);
+    if (pairs < std::min(counting, network))
+        return method::pairs;
+    return network < counting ? method::network : method::counting;
+}
+
 report
 sort_circuit::run(items values, std::span<std::int32_t> order, void* picked, simulator* simulated)
 {
@@ -183,31 +206,39 @@ sort_circuit::run(items values, std::span<std::int32_t> order, void* picked, sim
     const auto simulate = [&](std::vector<std::uint64_t> keys, std::size_t row) {
         simulate_sort(*simulated, d_code, std::move(keys), order_of(row));
     };
-    const auto rank = [&](const auto* keys, std::size_t first, std::size_t count) {
-        sort_short_rows(d_code, keys, d_length, order.subspan(first * d_length, count * d_length));
+    const method way = quickest_method();
+    const auto sort_lot = [&]<class Key>(const Key* keys, std::size_t first, std::size_t count) {
+        if (way == method::pairs)
+            sort_short_rows(d_code, keys, d_length,
+                            order.subspan(first * d_length, count * d_length));
         report spent;
-        std::array<std::uint64_t, 64> least{};
-        for (std::size_t row = 0; row < count; ++row) {
+        std::array<std::uint64_t, 64> least; // NOLINT(*-member-init)
+        for (std::size_t row = first; row < first + count; ++row, keys += d_length) {
+            if (way == method::pairs)
+                gather(values.row(row, d_length), 0, order_of(row), picked_of(row));
+            else if constexpr (sizeof(Key) == 4)
+                sort_by_network({d_code, values.row(row, d_length), keys, order_of(row).data(),
+                                 picked_of(row), d_words.data()});
             std::fill_n(least.begin(), d_code.digits().size(), d_code.radix());
-            lower_digits(d_code, keys + row * d_length, d_length, least.data());
+            lower_digits(d_code, keys, d_length, least.data());
             spent += sort_cost(d_code, d_length, least.data());
         }
         return spent;
     };
 
-    // Counting takes a pass for each byte of the values, so it pays sooner for narrow ones.
-    const std::size_t longest_by_pairs = std::min(most_ranked_by_pairs, 56 * size_of(values.type));
     report spent;
-    if (!simulated && d_length > longest_by_pairs) {
+    if (simulated) {
+        spent = simulate_rows(*simulated, d_code, values, d_length, simulate);
+        for (std::size_t row = 0; row < rows; ++row)
+            gather(values.row(row, d_length), 0, order_of(row), picked_of(row));
+    } else if (way == method::counting) {
         for (std::size_t row = 0; row < rows; ++row)
             spent +=
                 counting_sort(d_code, values.row(row, d_length), order_of(row), picked_of(row));
-        return spent;
+    } else {
+        d_words.resize(way == method::network ? 16 * network_size(d_length) : 0);
+        spent = for_each_lot(d_code, values, d_length, d_keys, sort_lot);
     }
-    spent = simulated ? simulate_rows(*simulated, d_code, values, d_length, simulate)
-                      : for_each_lot(d_code, values, d_length, d_keys, rank);
-    for (std::size_t row = 0; row < rows; ++row)
-        gather(values.row(row, d_length), 0, order_of(row), picked_of(row));
     return spent;
 }
 

@@ -6,11 +6,51 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "key_row-inl.h"
-
 HWY_BEFORE_NAMESPACE();
 namespace gr::neurojscc::algorithms::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
+
+// A row of keys as whole vectors and a last one, which has zeros after the row's end.
+template <class Key>
+class key_row
+{
+public:
+    HWY_INLINE key_row(const Key* keys, std::size_t count)
+        : d_keys(keys), d_body((count - 1) / hn::Lanes(d) * hn::Lanes(d)), d_count(count),
+          d_last(hn::IfThenElseZero(hn::FirstN(d, count - d_body), hn::LoadU(d, keys + d_body)))
+    {
+    }
+
+    // The key must be there.
+    HWY_INLINE std::size_t find(Key key) const
+    {
+        const auto wanted = hn::Set(d, key);
+        for (std::size_t i = 0; i < d_body; i += hn::Lanes(d))
+            if (const auto found = hn::Eq(at(i), wanted); !hn::AllFalse(d, found))
+                return i + hn::FindKnownFirstTrue(d, found);
+        return d_body + hn::FindKnownFirstTrue(d, hn::Eq(d_last, wanted));
+    }
+
+    HWY_INLINE std::size_t count_from(Key least) const
+    {
+        if (least == 0)
+            return d_count;
+        const auto below = hn::Set(d, least - 1);
+        std::size_t count = hn::CountTrue(d, hn::Gt(d_last, below));
+        for (std::size_t i = 0; i < d_body; i += hn::Lanes(d))
+            count += hn::CountTrue(d, hn::Gt(at(i), below));
+        return count;
+    }
+
+private:
+    HWY_INLINE auto at(std::size_t i) const { return hn::LoadU(d, d_keys + i); }
+
+    static constexpr hn::ScalableTag<Key> d{};
+    const Key* d_keys;
+    std::size_t d_body;
+    std::size_t d_count;
+    hn::Vec<hn::ScalableTag<Key>> d_last;
+};
 
 // ranks[i] is the place of key i in the stable descending order.
 template <class Key>
@@ -71,10 +111,11 @@ void lower_key_digits(const key_code& code,
                 lowest = std::min(lowest, code.value_of(place, keys[i]));
         } else if (lowest) {
             const auto mask = hn::Set(d, static_cast<Key>((code.radix() - 1) << place.shift));
-            auto low = mask;
-            for (std::size_t i = 0; i < count; i += hn::Lanes(d))
-                low = hn::Min(low, hn::IfThenElse(hn::FirstN(d, std::min(count - i, hn::Lanes(d))),
-                                                  hn::And(hn::LoadU(d, keys + i), mask), mask));
+            const std::size_t body = (count - 1) / hn::Lanes(d) * hn::Lanes(d);
+            auto low = hn::IfThenElse(hn::FirstN(d, count - body),
+                                      hn::And(hn::LoadU(d, keys + body), mask), mask);
+            for (std::size_t i = 0; i < body; i += hn::Lanes(d))
+                low = hn::Min(low, hn::And(hn::LoadU(d, keys + i), mask));
             lowest =
                 std::min<std::uint64_t>(lowest, hn::GetLane(hn::MinOfLanes(d, low)) >> place.shift);
         }

@@ -15,17 +15,6 @@
 
 namespace gr::neurojscc::algorithms {
 
-// Calls `action` with a zero of the item type.
-template <class Action>
-void with_type(item_type type, const Action& action)
-{
-    const auto offer = [&](auto... zeros) {
-        ((type == type_of<decltype(zeros)>() ? action(zeros) : void()), ...);
-    };
-    offer(std::uint8_t{}, std::int8_t{}, std::uint16_t{}, std::int16_t{}, std::uint32_t{},
-          std::int32_t{}, std::uint64_t{}, std::int64_t{}, float{}, double{});
-}
-
 // Values of any item type, with a copy in a type that holds them all exactly.
 struct sample {
     item_type type;

@@ -38,7 +38,7 @@ struct trial {
 
     trial(dice& chance, std::size_t length)
         : config{length, chance.type()},
-          rows(chance.count(1, length <= 64 && chance.coin() ? 40 : 3)),
+          rows(chance.count(1, length <= 130 && chance.coin() ? 40 : 3)),
           input(chance.values(config.type, rows * length))
     {
         if (!is_float(config.type) && chance.count(0, 2) == 0) {
@@ -80,19 +80,20 @@ struct trial {
 
 void extremum_property(dice& chance)
 {
-    const trial given(chance, chance.count(0, 3) ? chance.length(5000)
+    const trial given(chance, chance.count(0, 3) ? chance.length(chance.coin() ? 5000 : 40000)
                                                  : std::size_t{1} << chance.count(1, 6));
     const bool greatest = chance.coin();
     const std::size_t neurons = chance.coin() ? 0 : chance.count(2, given.config.length + 2);
-    const indices winners = given.run(
-        extremum_circuit(greatest ? goal::greatest : goal::least, given.config, neurons), 1, 400);
+    const indices winners =
+        given.run(extremum_circuit(greatest ? goal::greatest : goal::least, given.config, neurons),
+                  1, neurons ? 400 : 40000);
     for (std::size_t row = 0; row < given.rows; ++row)
         expect(winners[row] == stable_order(given.row(row), greatest).front(), "the first extreme");
 }
 
 void sort_property(dice& chance)
 {
-    const trial given(chance, chance.length(5000));
+    const trial given(chance, chance.length(9000));
     const indices order = given.run(sort_circuit(given.config), given.config.length, 2500);
     for (std::size_t row = 0; row < given.rows; ++row)
         expect(std::ranges::equal(
@@ -138,8 +139,10 @@ void filter_property(dice& chance)
                                          {chance.odd(9), chance.odd(9)},
                                          {13, chance.odd(21)}}};
     const extent window = windows[chance.count(0, 4)];
-    const extent size = chance.count(0, 5) ? extent{chance.length(20), chance.length(70)}
-                                           : extent{2, chance.count(500, 4200)};
+    const extent size =
+        std::array<extent, 3>{{{chance.length(20), chance.length(70)},
+                               {chance.count(5, 14), chance.count(64, 140)},
+                               {2, chance.count(500, 4200)}}}[chance.count(0, 4) / 2];
     const sample image =
         chance.values(chance.coin() ? item_type::uint8 : chance.type(), size.area());
     sample filtered(image.type, size.area());
@@ -181,6 +184,7 @@ class qa_order : public CppUnit::TestFixture
     CPPUNIT_TEST(a_stream_may_come_in_any_pieces);
     CPPUNIT_TEST(only_winners_of_the_high_digit_race_again);
     CPPUNIT_TEST(invalid_values_are_refused_or_counted);
+    CPPUNIT_TEST(a_nan_anywhere_in_a_long_race_fires_last);
     CPPUNIT_TEST(a_simulation_that_is_too_large_is_refused);
     CPPUNIT_TEST_SUITE_END();
 
@@ -214,6 +218,21 @@ class qa_order : public CppUnit::TestFixture
             config.code = {};
             CPPUNIT_ASSERT_EQUAL(std::uint64_t{1}, sort_circuit(config).run(values, order).invalid);
             CPPUNIT_ASSERT(order == (indices{5, 1, 4, 2, 3, 0}));
+        });
+    }
+
+    static void a_nan_anywhere_in_a_long_race_fires_last()
+    {
+        testing::for_each_instruction_set([] {
+            for (const std::size_t place : {0, 77, 298, 599}) {
+                std::vector<float> values(600, -1);
+                values[place] = place % 2 ? NAN : -NAN;
+                values[200] = values[500] = 4;
+                indices winners(2);
+                const order_config config{300, item_type::float32, {}, on_invalid::count};
+                const report cost = extremum_circuit(goal::greatest, config).run(values, winners);
+                CPPUNIT_ASSERT(cost.invalid == 1 && winners == (indices{200, 200}));
+            }
         });
     }
 

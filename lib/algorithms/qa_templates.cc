@@ -6,6 +6,8 @@
 #include <gnuradio/neurojscc/algorithms/lif.h>
 #include <gnuradio/neurojscc/algorithms/similarity.h>
 
+#include <numeric>
+
 namespace gr::neurojscc::algorithms {
 namespace {
 
@@ -103,6 +105,37 @@ void knn_property(dice& chance)
     }
 }
 
+// Clusters far from zero and at any scale, whose members single precision cannot all tell apart.
+void near_tie_property(dice& chance)
+{
+    const std::size_t features = chance.length(150), size = chance.count(200, 1200),
+                      k = chance.count(1, 4), count = chance.count(1, 60);
+    const double scale = std::pow(10, chance.coin() ? 0 : chance.real(-45, 33)),
+                 offset = chance.coin() ? 0 : 1000, spread = std::pow(10, chance.real(-9, 0));
+    const std::size_t clusters = size / chance.count(1, 5);
+    reals rows((size + count) * features);
+    for (std::size_t i = 0; i < rows.size(); ++i)
+        rows[i] = i < clusters * features
+                      ? scale * (offset + chance.real(-1, 1))
+                      : rows[i % (clusters * features)] + scale * spread * chance.real(-1, 1);
+    const items queries = items(rows).slice(size * features, count * features);
+    const template_bank bank(items(rows).slice(0, size * features), features);
+    indices classes(size), voted(count), again(count), nearest(count * k);
+    std::iota(classes.begin(), classes.end(), 0);
+    reals distances(nearest.size()), all(count * size);
+    knn_circuit circuit(bank, classes, {k, scale * scale / 1e6});
+    expect(circuit.run(queries, {voted, nearest, distances}) == circuit.run(queries, {again}) &&
+               voted == again,
+           "the same without the neighbours");
+    similarity_circuit(bank).run(queries, again, all);
+    for (std::size_t i = 0; i < nearest.size(); ++i) {
+        const auto row = std::span(all).subspan(i / k * size, size);
+        const auto least = std::ranges::min_element(row);
+        expect(nearest[i] == least - row.begin() && distances[i] == *least, "the neighbours");
+        *least = INFINITY;
+    }
+}
+
 void art_property(dice& chance)
 {
     art_circuit::config config{.features = chance.length(30),
@@ -163,11 +196,36 @@ void lif_edge_property(dice& chance)
         if (tick + 2 >= config.max_ticks || chance.count(0, config.max_ticks) < 60)
             currents.push_back(config.threshold / gain * (1 + nudge));
     }
+    // Beside it come inputs that fire nothing, so that single precision gets its turn.
+    currents.erase(currents.begin() + 2, currents.begin() + (chance.coin() ? 4 : 2));
+    reals inputs(chance.coin() ? 1 : 48, -1);
+    inputs.front() = 1;
     lif_circuit circuit({currents, 1}, {0}, config);
-    indices fast(currents.size()), slow(fast.size());
+    indices fast(inputs.size() * currents.size()), slow(currents.size());
     simulator simulated;
-    expect(circuit.run(reals{1}, fast) == circuit.run(reals{1}, slow, &simulated) && fast == slow,
+    const report cost = circuit.run(inputs, fast);
+    expect((circuit.run(reals{1}, slow, &simulated) == cost || inputs.size() > 1) &&
+               std::ranges::equal(std::span(fast).first(slow.size()), slow),
            "the simulator's latencies");
+}
+
+// A batch is first solved in single precision, and one input alone never is.
+void lif_batch_property(dice& chance)
+{
+    const std::size_t features = chance.length(100), size = chance.length(600), count = 50;
+    const double scale = std::pow(10, chance.coin() ? 0 : chance.real(-30, 30));
+    const std::array leaks{0.0, 1e-12, 1e-4, 0.05, chance.real(0, 1)};
+    const lif_circuit::config config{scale * chance.real(0.1, 50), leaks[chance.count(0, 4)],
+                                     chance.length(3000)};
+    const sample weights = chance.between(item_type::float64, size * features, -1, 1),
+                 inputs = chance.between(item_type::float64, count * features, -scale, scale);
+    lif_circuit together({weights.view(), features}, {scale * chance.real(-1, 1)}, config);
+    lif_circuit alone = together;
+    indices fast(count * size), slow(fast.size());
+    report cost;
+    for (std::size_t i = 0; i < count; ++i)
+        cost += alone.run(inputs.view().row(i, features), std::span(slow).subspan(i * size, size));
+    expect(together.run(inputs.view(), fast) == cost && fast == slow, "the latencies");
 }
 
 reals plain_correlation(const sample& f, const sample& g, extent size, extent reach)
@@ -212,6 +270,31 @@ void correlation_property(dice& chance)
                "the correlation");
 }
 
+// Searches wide enough for transforms. Whole numbers must come out exactly, in floats too.
+void wide_search_property(dice& chance)
+{
+    const extent size = chance.coin() ? extent{1, chance.count(600, 1500)}
+                                      : extent{chance.count(12, 30), chance.count(12, 36)};
+    const extent reach{chance.count(size.rows / 3, size.rows - 1),
+                       chance.count(size.columns / 3, size.columns - 1)};
+    const item_type type =
+        std::array{item_type::uint8, item_type::int16, item_type::int32}[chance.count(0, 2)];
+    const double high = chance.coin() ? 1.1 : std::min(1e6, std::pow(180.0, size_of(type)));
+    const sample f = chance.between(type, size.area(), -high, high),
+                 g = chance.between(type, size.area(), -high, high);
+    const reals expected = plain_correlation(f, g, size, reach);
+    reals surface(expected.size());
+    std::array<correlation_circuit::peak, 1> peak;
+    correlation_circuit circuit({size, reach});
+    circuit.run(f.view(), g.view(), peak, surface);
+    expect(surface == expected, "the correlation of integers");
+    if (high < 200) {
+        circuit.run(reals(f.exact.begin(), f.exact.end()), reals(g.exact.begin(), g.exact.end()),
+                    peak, surface);
+        expect(surface == expected, "the correlation of whole floats");
+    }
+}
+
 } // namespace
 
 class qa_templates : public CppUnit::TestFixture
@@ -226,14 +309,23 @@ class qa_templates : public CppUnit::TestFixture
     CPPUNIT_TEST_SUITE_END();
 
     static void the_nearest_template_fires_first() { check_property(similarity_property); }
-    static void the_first_k_spikes_vote() { check_property(knn_property); }
+    static void the_first_k_spikes_vote()
+    {
+        check_property(knn_property);
+        check_property(near_tie_property);
+    }
     static void art_learns_as_in_the_simulator() { check_property(art_property); }
     static void latencies_are_the_simulators()
     {
         check_property(lif_property);
         check_property(lif_edge_property);
+        check_property(lif_batch_property);
     }
-    static void detectors_hold_the_correlation() { check_property(correlation_property); }
+    static void detectors_hold_the_correlation()
+    {
+        check_property(correlation_property);
+        check_property(wide_search_property);
+    }
 
     static void the_largest_sums_of_bytes_do_not_wrap()
     {

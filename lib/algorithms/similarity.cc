@@ -45,7 +45,7 @@ report similarity_circuit::run(items queries,
             auto& layer = load_similarity(*simulated, d_bank, query, d_resolution);
             nearest[row] = static_cast<std::int32_t>(simulated->run(layer, {size}).front().neuron);
             for (std::size_t j = 0; j < size; ++j)
-                distances_of(row)[j] = squared_distance(d_bank, j, query);
+                distances_of(row)[j] = d_bank.squared_distance(j, query);
         }
     };
     const auto skip = [&](std::size_t row) {

@@ -8,10 +8,7 @@
 namespace gr::neurojscc::algorithms {
 namespace {
 
-std::size_t real_place(std::size_t index, std::size_t feature, std::size_t features)
-{
-    return (index / real_panel * features + feature) * real_panel + index % real_panel;
-}
+constexpr auto real_place = panel_place<real_panel>;
 
 std::size_t byte_place(std::size_t index, std::size_t feature, std::size_t features)
 {
@@ -41,15 +38,18 @@ template_bank::template_bank(items templates, std::size_t features) : template_b
     check_features(templates, on_invalid::refuse, "the templates");
     for (const double origin : {0.0, -128.0}) {
         d_origin = origin;
-        if (features <= max_byte_features && pack_templates(templates))
+        if (features <= max_byte_features && pack_queries(templates.row(0, features)) &&
+            pack_templates(templates))
             return;
     }
-    std::vector<double> row(features);
-    d_reals.reserve(round_up(count, real_panel) * features);
-    for (std::size_t i = 0; i < count; ++i) {
-        to_doubles(templates.row(i, features), row.data());
-        set(i, row);
+    aligned_vector<double> rows(real_panel * features);
+    d_reals.resize((round_up(count, real_panel) * features) + 8 * real_panel);
+    for (std::size_t first = 0; first < count; first += real_panel) {
+        const std::size_t some = std::min(real_panel, count - first);
+        to_doubles(templates.slice(first * features, some * features), rows.data());
+        fill_panel(rows.data(), features, &d_reals[first * features]);
     }
+    d_size = count;
 }
 
 bool template_bank::pack_templates(items templates)
@@ -93,14 +93,36 @@ double template_bank::weight(std::size_t index, std::size_t feature) const
                            : d_bytes[byte_place(index, feature, d_features)] + d_origin;
 }
 
+void template_bank::copy(std::size_t index, std::span<double> weights) const
+{
+    for (std::size_t f = 0; f < d_features; ++f)
+        weights[f] = weight(index, f);
+}
+
 std::vector<double> template_bank::weights() const
 {
-    std::vector<double> all;
-    all.reserve(d_size * d_features);
+    std::vector<double> all(d_size * d_features);
     for (std::size_t i = 0; i < d_size; ++i)
-        for (std::size_t f = 0; f < d_features; ++f)
-            all.push_back(weight(i, f));
+        copy(i, std::span(all).subspan(i * d_features, d_features));
     return all;
+}
+
+double template_bank::squared_distance(std::size_t index, std::span<const double> query) const
+{
+    double sum = 0;
+    for (std::size_t f = 0; f < d_features; ++f) {
+        const double difference = weight(index, f) - query[f];
+        sum += difference * difference;
+    }
+    return sum;
+}
+
+double template_bank::dot_product(std::size_t index, std::span<const double> query) const
+{
+    double sum = 0;
+    for (std::size_t f = 0; f < d_features; ++f)
+        sum += weight(index, f) * query[f];
+    return sum;
 }
 
 void template_bank::widen()

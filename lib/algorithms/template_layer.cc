@@ -21,16 +21,6 @@ std::vector<double> as_doubles(items values)
     return converted;
 }
 
-double squared_distance(const template_bank& bank, std::size_t index, std::span<const double> query)
-{
-    double sum = 0;
-    for (std::size_t f = 0; f < query.size(); ++f) {
-        const double difference = bank.weight(index, f) - query[f];
-        sum += difference * difference;
-    }
-    return sum;
-}
-
 simulator::layer& load_similarity(simulator& simulated,
                                   const template_bank& bank,
                                   std::span<const double> query,
@@ -38,26 +28,35 @@ simulator::layer& load_similarity(simulator& simulated,
 {
     auto& layer = simulated.load("templates", bank.size());
     for (std::size_t i = 0; i < bank.size(); ++i)
-        layer.neurons[i].potential = -squared_distance(bank, i, query) / resolution;
+        layer.neurons[i].potential = -bank.squared_distance(i, query) / resolution;
     return layer;
 }
 
-void first_spikes::take(std::size_t wanted, std::size_t first, std::span<const double> distances)
+template <class T>
+void first_spikes::take(std::size_t wanted, std::size_t first, std::span<const T> distances)
 {
-    if (first == 0)
+    if (first == 0) {
         d_heap.clear();
-    for (std::size_t i = 0; i < distances.size(); ++i) {
+        d_heap.reserve(wanted);
+    }
+    // A first guess at who is out of the race spares the heap most of its changes.
+    T bound = d_heap.size() == wanted ? static_cast<T>(d_heap.front().first)
+                                      : bound_above(distances, wanted);
+    for (std::size_t i = 0; (i += first_below(distances.subspan(i), bound)) < distances.size();
+         ++i) {
         if (d_heap.size() == wanted) {
-            i += first_below(distances.subspan(i), d_heap.front().first);
-            if (i == distances.size())
-                return;
             std::ranges::pop_heap(d_heap);
             d_heap.pop_back();
         }
         d_heap.emplace_back(distances[i], static_cast<std::int32_t>(first + i));
         std::ranges::push_heap(d_heap);
+        if (d_heap.size() == wanted)
+            bound = static_cast<T>(d_heap.front().first);
     }
 }
+
+template void first_spikes::take(std::size_t, std::size_t, std::span<const double>);
+template void first_spikes::take(std::size_t, std::size_t, std::span<const float>);
 
 std::span<const first_spikes::entry> first_spikes::finish()
 {

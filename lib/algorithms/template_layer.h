@@ -32,9 +32,17 @@ std::size_t for_each_valid_run(
     return invalid;
 }
 
-// Written plainly, for the simulator.
-double
-squared_distance(const template_bank& bank, std::size_t index, std::span<const double> query);
+// Calls `use(rows, first_row)` for a few rows at a time, as doubles: no more than share a pass over
+// the templates.
+template <class Use>
+void for_each_query_lot(items values, std::size_t length, const Use& use)
+{
+    for (std::size_t first = 0, rows = values.rows(length); first < rows;
+         first += template_bank::query_lot) {
+        const std::size_t count = std::min(template_bank::query_lot, rows - first);
+        use(as_doubles(values.slice(first * length, count * length)), first);
+    }
+}
 
 // Neuron j starts at 2 w.x - |w|^2 - |x|^2, in units of the resolution, and fires at zero.
 simulator::layer& load_similarity(simulator& simulated,
@@ -48,7 +56,8 @@ class first_spikes
 public:
     using entry = std::pair<double, std::int32_t>; // squared distance, template
 
-    void take(std::size_t wanted, std::size_t first, std::span<const double> distances);
+    template <class T>
+    void take(std::size_t wanted, std::size_t first, std::span<const T> distances);
     // Nearest first. Call it once, after the last take().
     std::span<const entry> finish();
 

@@ -61,6 +61,7 @@ void key_code::split_into_digits()
         // A lone digit needs no division, whatever its levels.
         d_radix = count == 1 ? std::bit_ceil(d_radix) : d_radix;
     }
+    d_digits.reserve(count);
     for (std::uint64_t weight = 1;; weight *= d_radix) {
         const std::uint64_t highest = d_top / weight;
         const int shift = std::has_single_bit(d_radix) ? std::countr_zero(weight) : -1;

@@ -1,47 +1,21 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #include "window_medians.h"
 
-#include <array>
-#include <utility>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "algorithms/window_kernels.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace gr::neurojscc::algorithms::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 using band = window_medians::band;
 
 template <class Key>
 const Key* tap(const band& rows, std::size_t row, std::size_t column)
 {
     return reinterpret_cast<const Key*>(rows.keys.data() + row * rows.pitch) + column;
-}
-
-template <std::size_t Area>
-constexpr auto sorting_network = [] {
-    std::pair<std::array<comparator, Area * Area>, std::size_t> network{};
-    for_each_comparator(Area, [&](comparator next) { network.first[network.second++] = next; });
-    return network;
-}();
-
-template <class Vector>
-HWY_INLINE void exchange(Vector& low, Vector& high)
-{
-    const Vector least = hn::Min(low, high);
-    high = hn::Max(low, high);
-    low = least;
-}
-
-// The compiler drops each minimum and maximum that the middle value does not depend on.
-template <std::size_t Area, class Vector, std::size_t... Step>
-HWY_INLINE void sort_lanes([[maybe_unused]] Vector* values, std::index_sequence<Step...> /*steps*/)
-{
-    (exchange(values[sorting_network<Area>.first[Step].low],
-              values[sorting_network<Area>.first[Step].high]),
-     ...);
 }
 
 // Each lane has a window of its own.
@@ -59,7 +33,7 @@ void by_fixed_network(band& rows)
 #pragma GCC unroll 49
         for (std::size_t i = 0; i < Area; ++i)
             values[i] = hn::LoadU(d, taps[i] + x); // NOLINT(*-core.UndefinedBinaryOperatorResult)
-        sort_lanes<Area>(values, std::make_index_sequence<sorting_network<Area>.second>());
+        sort_lanes(values);
         hn::Store(values[Area / 2], d, medians + x);
     }
 }

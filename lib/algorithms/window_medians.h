@@ -1,28 +1,12 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include "comparators.h"
+
 #include <gnuradio/neurojscc/algorithms/median_filter.h>
 #include <gnuradio/neurojscc/core/aligned.h>
 
 namespace gr::neurojscc::algorithms {
-
-struct comparator {
-    std::uint16_t low;
-    std::uint16_t high;
-};
-
-// Calls `visit` for each comparator of Batcher's odd-even merge sort of `count` values.
-template <class Visit>
-constexpr void for_each_comparator(std::size_t count, Visit visit)
-{
-    for (std::size_t merged = 1; merged < count; merged *= 2)
-        for (std::size_t gap = merged; gap > 0; gap /= 2)
-            for (std::size_t start = gap % merged; start + gap < count; start += 2 * gap)
-                for (std::size_t i = start; i < start + gap && i + gap < count; ++i)
-                    if (i / (2 * merged) == (i + gap) / (2 * merged))
-                        visit(comparator{static_cast<std::uint16_t>(i),
-                                         static_cast<std::uint16_t>(i + gap)});
-}
 
 // The medians of all windows along a band of rows of exact keys. The band moves down an image by
 // replacing its oldest row; the order of the rows does not matter to a median.
@@ -86,6 +70,10 @@ constexpr bool has_fixed_network(std::size_t area)
 {
     return area <= 9 || (has_large_networks && (area == 25 || area == 49));
 }
+
+// The 3x3 filter of an image with no NaN, and at least this size.
+inline constexpr extent small_median_least{6, 66};
+void small_median(items image, extent size, void* filtered);
 
 void find_medians(window_medians::band& band);
 // Adds a row of the band to its columns' cumulative counts, `times` being 1 or -1.

@@ -19,11 +19,24 @@ using namespace gr::neurojscc::algorithms;
 
 void bind_algorithm_blocks(py::module_& module);
 
+// A report reaches Python as (neurons, ticks, spikes), which is quicker to make and read than a
+// class.
+template <>
+struct py::detail::type_caster<report> {
+    static constexpr auto name = const_name("tuple[int, int, int]");
+
+    static handle cast(const report& spent, return_value_policy /*policy*/, handle /*parent*/)
+    {
+        return py::make_tuple(spent.neurons, spent.ticks, spent.spikes).release();
+    }
+};
+
 namespace {
 
 using indices = dense_array<std::int32_t>;
 using reals = dense_array<double>;
 using pair_of_counts = std::pair<std::int64_t, std::int64_t>;
+using maybe_simulator = std::optional<simulator*>; // a bare pointer takes far longer over None
 using peak = correlation_circuit::peak;
 
 item_type type_in(const py::dtype& type)
@@ -108,25 +121,29 @@ py::tuple raster_of(const simulator& simulated)
     return py::make_tuple(array_of(spikes), layers);
 }
 
-// Returns the report, the indices and the values.
-py::tuple order(const std::string& goal,
+// Along the last axis. Returns the report, the indices and the values.
+py::tuple order(std::string_view goal,
                 const py::array& values,
-                std::size_t length,
                 std::int64_t levels,
                 double low,
                 double resolution,
                 int digits,
                 std::int64_t neurons,
-                simulator* simulated)
+                maybe_simulator simulated)
 {
     const items in = items_of(values);
-    const order_config config{
-        length, in.type, {as_count("levels", levels), low, resolution, digits}};
-    const auto count = static_cast<py::ssize_t>(goal == "sort" ? in.size : in.rows(length));
-    indices places(count);
-    py::array picked(values.dtype(), count);
+    const py::ssize_t* sides = values.shape();
+    const py::ssize_t axes = values.ndim();
+    const order_config config{static_cast<std::size_t>(values.shape(axes - 1)),
+                              in.type,
+                              {as_count("levels", levels), low, resolution, digits}};
+    const std::vector shape(sides, sides + axes - (goal != "sort"));
+    indices places(shape);
+    py::array picked(values.dtype(), shape);
     const auto run = [&, out = mutable_view(places), copy = picked.mutable_data()](auto circuit) {
-        const report spent = unlocked([&] { return circuit.run(in, out, copy, simulated); });
+        const auto work = [&] { return circuit.run(in, out, copy, simulated.value_or(nullptr)); };
+        // Giving up Python's lock would take longer than a short vector does.
+        const report spent = in.size < 256 && !simulated ? work() : unlocked(work);
         return py::make_tuple(spent, places, picked);
     };
     if (goal == "sort")
@@ -141,16 +158,15 @@ py::tuple order(const std::string& goal,
 void bind_filters(py::module_& module)
 {
     module.def("median_cost", &median_circuit::cost);
-    module.def("median_filter",
-               [](const py::array& image, pair_of_counts size, pair_of_counts window) {
-                   const items in = items_of(image);
-                   py::array filtered(image.dtype(), image.size());
-                   median_filter filter({extent_of("size", window), in.type});
-                   unlocked([&, out = filtered.mutable_data()] {
-                       filter.run(in, extent_of("shape", size), out);
-                   });
-                   return filtered;
-               });
+    module.def("median_filter", [](const py::array& image, pair_of_counts size,
+                                   pair_of_counts window) {
+        const items in = items_of(image);
+        py::array filtered(image.dtype(), std::vector(image.shape(), image.shape() + image.ndim()));
+        median_filter filter({extent_of("size", window), in.type});
+        unlocked(
+            [&, out = filtered.mutable_data()] { filter.run(in, extent_of("shape", size), out); });
+        return filtered;
+    });
     using stream = shared_circuit<running_median>;
     py::class_<stream>(module, "RunningMedian")
         .def(py::init([](std::int64_t window, const py::dtype& type) {
@@ -169,22 +185,23 @@ void bind_filters(py::module_& module)
 
 void bind_layers(py::module_& module)
 {
-    module.def("similarity", [](const py::array& queries, const py::array& templates,
-                                std::size_t features, double resolution, indices nearest,
-                                reals distances, simulator* simulated) {
-        return unlocked([&, in = items_of(queries), bank = items_of(templates),
-                         first = mutable_view(nearest), all = mutable_view(distances)] {
-            return similarity_circuit({bank, features}, resolution).run(in, first, all, simulated);
-        });
-    });
+    module.def("similarity",
+               [](const py::array& queries, const py::array& templates, std::size_t features,
+                  double resolution, indices nearest, reals distances, maybe_simulator simulated) {
+                   return unlocked([&, in = items_of(queries), bank = items_of(templates),
+                                    first = mutable_view(nearest), all = mutable_view(distances)] {
+                       return similarity_circuit({bank, features}, resolution)
+                           .run(in, first, all, simulated.value_or(nullptr));
+                   });
+               });
     module.def("lif", [](const py::array& inputs, const py::array& weights, std::size_t features,
                          const std::vector<double>& bias, double threshold, double leak,
-                         std::int64_t max_ticks, indices latencies, simulator* simulated) {
+                         std::int64_t max_ticks, indices latencies, maybe_simulator simulated) {
         return unlocked(
             [&, in = items_of(inputs), bank = items_of(weights), out = mutable_view(latencies)] {
                 return lif_circuit({bank, features}, bias,
                                    {threshold, leak, as_count("max_ticks", max_ticks)})
-                    .run(in, out, simulated);
+                    .run(in, out, simulated.value_or(nullptr));
             });
     });
 }
@@ -213,11 +230,11 @@ void bind_knn(py::module_& module)
                  self.use([k](knn_circuit& circuit) { circuit.set_k(as_count("k", k)); });
              })
         .def("run", [](knn& self, const py::array& queries, indices classes, indices neighbours,
-                       reals distances, simulator* simulated) {
+                       reals distances, maybe_simulator simulated) {
             const knn_circuit::results out{mutable_view(classes), mutable_view(neighbours),
                                            mutable_view(distances)};
             return self.use([&, in = items_of(queries)](knn_circuit& circuit) {
-                return circuit.run(in, out, simulated);
+                return circuit.run(in, out, simulated.value_or(nullptr));
             });
         });
 }
@@ -253,49 +270,51 @@ void bind_art(py::module_& module)
                      self.use([](const art_circuit& circuit) { return circuit.templates(); }));
              })
         .def("run", [](art& self, const py::array& inputs, bool learn, indices categories,
-                       simulator* simulated) {
+                       maybe_simulator simulated) {
             return self.use(
                 [&, in = items_of(inputs), out = mutable_view(categories)](art_circuit& circuit) {
                     std::vector<std::uint8_t> novel(out.size());
-                    return circuit.run(in, learn, out, novel, simulated);
+                    return circuit.run(in, learn, out, novel, simulated.value_or(nullptr));
                 });
         });
 }
 
-// A row for each peak: down and right, whole and then fine.
-reals table_of(const std::vector<peak>& peaks)
+// A row for each peak: its fine shift down and to the right.
+reals fine_shifts(const std::vector<peak>& peaks)
 {
     std::vector<double> table;
     for (const peak& each : peaks)
-        table.insert(table.end(),
-                     {1.0 * each.down, 1.0 * each.right, each.fine_down, each.fine_right});
+        table.insert(table.end(), {each.fine_down, each.fine_right});
     return array_of(table);
 }
 
 void bind_correlation(py::module_& module)
 {
     module.def("correlate", [](const py::array& f, const py::array& g, pair_of_counts size,
-                               pair_of_counts max_shift, bool subtract_mean, simulator* simulated) {
+                               pair_of_counts max_shift, bool subtract_mean,
+                               maybe_simulator simulated) {
         correlation_circuit circuit(
             {extent_of("shape", size), extent_of("max_shift", max_shift), subtract_mean});
         const items first = items_of(f), second = items_of(g);
-        std::vector<peak> peaks(first.rows(circuit.settings().size.area()));
-        reals surfaces(static_cast<py::ssize_t>(peaks.size() * circuit.shifts().area()));
-        const report spent = unlocked([&, out = mutable_view(surfaces)] {
-            return circuit.run(first, second, peaks, out, simulated);
+        peak found;
+        reals surface(static_cast<py::ssize_t>(circuit.shifts().area()));
+        const report spent = unlocked([&, out = mutable_view(surface)] {
+            return circuit.run(first, second, {&found, 1}, out, simulated.value_or(nullptr));
         });
-        return py::make_tuple(spent, table_of(peaks), surfaces);
+        return py::make_tuple(spent, std::pair(found.down, found.right),
+                              std::pair(found.fine_down, found.fine_right), surface);
     });
     module.def("piv", [](const py::array& a, const py::array& b, pair_of_counts frame,
                          std::int64_t window, std::int64_t overlap, std::int64_t max_shift,
-                         bool subtract_mean, simulator* simulated) {
+                         bool subtract_mean, maybe_simulator simulated) {
         piv_circuit circuit({extent_of("shape", frame), as_count("window", window),
                              as_count("overlap", overlap), as_count("max_shift", max_shift),
                              subtract_mean});
         const items first = items_of(a), second = items_of(b);
         std::vector<peak> peaks(circuit.grid().area());
-        const report spent = unlocked([&] { return circuit.run(first, second, peaks, simulated); });
-        return py::make_tuple(spent, table_of(peaks), circuit.grid().rows);
+        const report spent = unlocked(
+            [&] { return circuit.run(first, second, peaks, simulated.value_or(nullptr)); });
+        return py::make_tuple(spent, fine_shifts(peaks), circuit.grid().rows);
     });
 }
 
@@ -311,11 +330,10 @@ void bind_algorithms(py::module_& module)
 
     auto circuits =
         module.def_submodule("circuits", "The C++ behind neurojscc.algorithms: use that.");
-    py::class_<report>(circuits, "Report")
-        .def_readonly("neurons", &report::neurons)
-        .def_readonly("ticks", &report::ticks)
-        .def_readonly("spikes", &report::spikes);
     py::class_<simulator>(circuits, "Simulator").def(py::init()).def("raster", raster_of);
+    circuits.def("narrowest_type", [](const py::array& integers) {
+        return static_cast<int>(narrowest_type(items_of(integers)));
+    });
     circuits.def("order", order);
     bind_filters(circuits);
     bind_layers(circuits);

@@ -114,6 +114,23 @@ def test_correlation_equals_scipy(dtype, shape):
     assert_allclose(alg.correlate(f, g).values, expected, rtol=0, atol=1e-8)
 
 
+@pytest.mark.parametrize("shape", [(3000,), (40, 50)])
+def test_a_wide_search_keeps_small_sums_beside_large_samples(shape):
+    f, g = random(shape) * 1e-20, random(shape, seed=2) * 1e20
+    expected = signal.correlate(g, f, method="direct")
+    assert_allclose(alg.correlate(f, g).values, expected, rtol=0, atol=1e-8)
+    f, g = np.zeros((2, *shape))
+    f.flat[0], g.flat[-1], g.flat[3] = 1, 1e20, 0.5
+    found = alg.correlate(f, g, tuple(side // 2 for side in shape))
+    assert found.values.max() == found.values.sum() == 0.5
+
+
+@pytest.mark.parametrize("least", [0, -128, -129, -(2**31) - 1])
+@pytest.mark.parametrize("greatest", [127, 128, 256, 2**16, 2**31, 2**63 - 1])
+def test_wide_integers_keep_their_values(least, greatest):
+    assert alg.sort([1, least, greatest]).values.tolist() == [greatest, 1, least]
+
+
 def test_piv_finds_a_fraction_of_a_pixel_and_admits_blank_windows():
     first = ndimage.gaussian_filter(random((64, 96)), 1)
     second = ndimage.shift(first, (2.3, -1.6), mode="grid-wrap")

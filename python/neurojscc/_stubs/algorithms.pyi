@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 _Path = str | PathLike[str]
 _Array = NDArray[Any]
 _Pair = tuple[int, int]
+_Report = tuple[int, int, int]  # neurons, ticks, spikes
 
 class item_type:
     uint8: ClassVar[item_type]
@@ -133,18 +134,13 @@ class lif_module(circuit_block):
     ) -> None: ...
 
 class circuits:  # a submodule
-    class Report:
-        neurons: int
-        ticks: int
-        spikes: int
-
     class Simulator:
         def raster(self) -> tuple[_Array, dict[str, int]]: ...
 
     class RunningMedian:
         def __init__(self, window: int, dtype: np.dtype[Any], /) -> None: ...
         def reset(self) -> None: ...
-        def run(self, samples: _Array, /) -> tuple[circuits.Report, _Array]: ...
+        def run(self, samples: _Array, /) -> tuple[_Report, _Array]: ...
 
     class Knn:
         def __init__(
@@ -170,7 +166,7 @@ class circuits:  # a submodule
             distances: _Array,
             simulator: circuits.Simulator | None,
             /,
-        ) -> circuits.Report: ...
+        ) -> _Report: ...
 
     class Art:
         def __init__(
@@ -198,13 +194,14 @@ class circuits:  # a submodule
             categories: _Array,
             simulator: circuits.Simulator | None,
             /,
-        ) -> circuits.Report: ...
+        ) -> _Report: ...
 
+    @staticmethod
+    def narrowest_type(integers: _Array, /) -> int: ...
     @staticmethod
     def order(
         goal: str,
         values: _Array,
-        length: int,
         levels: int,
         low: float,
         resolution: float,
@@ -212,9 +209,9 @@ class circuits:  # a submodule
         neurons: int,
         simulator: circuits.Simulator | None,
         /,
-    ) -> tuple[circuits.Report, _Array, _Array]: ...
+    ) -> tuple[_Report, _Array, _Array]: ...
     @staticmethod
-    def median_cost(length: int, medians: int, /) -> circuits.Report: ...
+    def median_cost(length: int, medians: int, /) -> _Report: ...
     @staticmethod
     def median_filter(image: _Array, size: _Pair, window: _Pair, /) -> _Array: ...
     @staticmethod
@@ -227,7 +224,7 @@ class circuits:  # a submodule
         distances: _Array,
         simulator: circuits.Simulator | None,
         /,
-    ) -> circuits.Report: ...
+    ) -> _Report: ...
     @staticmethod
     def lif(
         inputs: _Array,
@@ -240,17 +237,17 @@ class circuits:  # a submodule
         latencies: _Array,
         simulator: circuits.Simulator | None,
         /,
-    ) -> circuits.Report: ...
+    ) -> _Report: ...
     @staticmethod
     def correlate(
         f: _Array,
         g: _Array,
-        size: _Pair,
-        max_shift: _Pair,
+        size: Sequence[int],
+        max_shift: Sequence[int],
         subtract_mean: bool,
         simulator: circuits.Simulator | None,
         /,
-    ) -> tuple[circuits.Report, _Array, _Array]: ...
+    ) -> tuple[_Report, Any, Any, _Array]: ...
     @staticmethod
     def piv(
         a: _Array,
@@ -262,4 +259,4 @@ class circuits:  # a submodule
         subtract_mean: bool,
         simulator: circuits.Simulator | None,
         /,
-    ) -> tuple[circuits.Report, _Array, int]: ...
+    ) -> tuple[_Report, _Array, int]: ...

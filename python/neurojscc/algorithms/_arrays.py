@@ -6,20 +6,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._native import circuits
+
 Array = NDArray[Any]
+_TYPES = [np.dtype(name) for name in "u1 i1 u2 i2 u4 i4 u8 i8 f4 f8".split()]  # as item_type counts
+_KNOWN = frozenset(_TYPES)
 _STAND_INS = {"?": "B", "e": "f"}  # bytes for booleans, and floats for half floats
 
 
 def numbers(values: ArrayLike, name: str, *axes: int) -> Array:
     """Return a dense array of a type that the circuits know, with one of these numbers of axes."""
     array = np.asarray(values)
-    if array.dtype.kind not in "buif" or array.itemsize > 8:
+    is_known = array.dtype in _KNOWN
+    if not is_known and (array.dtype.kind not in "buif" or array.itemsize > 8):
         raise ValueError(f"{name} must hold real numbers of at most 64 bits, not {array.dtype}")
     if array.size == 0:
         raise ValueError(f"{name} is empty")
     if array.ndim not in axes if axes else array.ndim == 0:
         wanted = " or ".join(map(str, axes)) or "at least 1"
         raise ValueError(f"{name} has shape {array.shape}, but must have {wanted} axes")
+    if is_known and array.flags.carray:
+        return array
     array = np.ascontiguousarray(array, _STAND_INS.get(array.dtype.char, array.dtype.char))
     return array if array.flags.aligned else array.copy()
 
@@ -34,8 +41,6 @@ def rows(values: ArrayLike, name: str, length: int, *axes: int) -> Array:
 
 def narrowed(array: Array) -> Array:
     """Return wide integers, such as lists become, in the smallest type that holds them."""
-    if array.dtype.kind == "f" or array.itemsize < 4:
+    if array.itemsize < 4 or array.dtype.kind == "f":
         return array
-    least, greatest = int(array.min()), int(array.max())
-    reach = greatest if least >= 0 else min(least, -1 - greatest)
-    return array.astype(np.min_scalar_type(reach), copy=False)
+    return array.astype(_TYPES[circuits.narrowest_type(array)], copy=False)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._native import circuits
 from ._arrays import Array, narrowed, numbers
-from .cost import Cost, simulator_if, spent
+from .cost import Cost, result, simulator_if
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ def _pair(first: ArrayLike, second: ArrayLike, *axes: int) -> tuple[Array, Array
     g = narrowed(numbers(second, "the second input", *axes))
     if f.shape != g.shape:
         raise ValueError(f"the inputs must have one shape, not {f.shape} and {g.shape}")
+    if f.dtype == g.dtype:
+        return f, g
     common = np.result_type(f.dtype, g.dtype)
     return f.astype(common, copy=False), g.astype(common, copy=False)
 
@@ -59,23 +61,22 @@ def correlate(
     """
     first, second = _pair(f, g, 1, 2)
     axes = first.ndim
-    reach = np.broadcast_to(
-        np.subtract(first.shape, 1) if max_shift is None else max_shift, axes
-    ).tolist()
+    if max_shift is None:
+        reach = [side - 1 for side in first.shape]
+    elif isinstance(max_shift, int):
+        reach = [max_shift] * axes
+    else:
+        reach = np.broadcast_to(max_shift, axes).tolist()
     simulator = simulator_if(simulate)
-    report, peak, values = circuits.correlate(
-        first,
-        second,
-        (first.size // first.shape[-1], first.shape[-1]),
-        (reach[0] if axes == 2 else 0, reach[-1]),
-        subtract_mean,
-        simulator,
+    size = (1, *first.shape) if axes == 1 else first.shape
+    report, whole, fine, values = circuits.correlate(
+        first, second, size, [0, *reach][-2:], subtract_mean, simulator
     )
-    whole, fine = peak[:2].astype(int).tolist(), peak[2:].tolist()
-    shifts = (tuple(whole), tuple(fine)) if axes == 2 else (whole[1], fine[1])
-    return Correlation(
-        values.reshape([2 * side + 1 for side in reach]), *shifts, **spent(report, simulator)
-    )
+    if axes == 1:
+        shift, fine_shift = whole[1], fine[1]
+    else:
+        shift, fine_shift, values = whole, fine, values.reshape(2 * reach[0] + 1, -1)
+    return result(Correlation, report, simulator, values=values, shift=shift, fine_shift=fine_shift)
 
 
 def piv(
@@ -99,6 +100,6 @@ def piv(
     report, peaks, height = circuits.piv(
         a, b, (a.shape[0], a.shape[1]), window, overlap, max_shift, subtract_mean, simulator
     )
-    peaks = peaks.reshape(height, -1, 4)
+    peaks = peaks.reshape(height, -1, 2)
     top, left = (np.arange(count) * (window - overlap) for count in peaks.shape[:2])
-    return Flow(peaks[..., 3], peaks[..., 2], top, left, **spent(report, simulator))
+    return result(Flow, report, simulator, dx=peaks[..., 1], dy=peaks[..., 0], top=top, left=left)

@@ -2,7 +2,7 @@
 """What a circuit spent, and when its neurons fired."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -63,19 +63,25 @@ class Cost:
     raster: Raster | None = field(default=None, repr=False)  # only if simulated
 
 
+_Result = TypeVar("_Result", bound=Cost)
+
+
 def simulator_if(simulate: bool) -> circuits.Simulator | None:
     return circuits.Simulator() if simulate else None
 
 
-def spent(report: circuits.Report, simulator: circuits.Simulator | None = None) -> dict[str, Any]:
-    """Return the fields of a Cost."""
-    raster = None
+def result(
+    kind: type[_Result],
+    report: tuple[int, int, int],
+    simulator: circuits.Simulator | None = None,
+    **fields: Any,
+) -> _Result:
+    """Return a ``kind`` of Cost, with these further fields."""
+    fields["neurons"], fields["ticks"], fields["spikes"] = report
     if simulator is not None:
         spikes, layers = simulator.raster()
-        raster = Raster(spikes[0::3], spikes[1::3], spikes[2::3], layers, report.ticks)
-    return {
-        "neurons": report.neurons,
-        "ticks": report.ticks,
-        "spikes": report.spikes,
-        "raster": raster,
-    }
+        fields["raster"] = Raster(spikes[0::3], spikes[1::3], spikes[2::3], layers, fields["ticks"])
+    # A frozen class's own constructor takes longer than a short sort.
+    made = object.__new__(kind)
+    object.__setattr__(made, "__dict__", fields)
+    return made

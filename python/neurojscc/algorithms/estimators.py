@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from .._native import circuits
 from ._arrays import Array, numbers, rows
-from .cost import Cost, simulator_if, spent
+from .cost import Cost, result, simulator_if
 
 _Self = TypeVar("_Self", bound="_Estimator")
 _MOST_DIRECT_LABEL = 65535
@@ -118,7 +118,7 @@ class KNN(_Estimator):
     def predict(self, X: ArrayLike, *, simulate: bool = False) -> Array:
         """Return the class of each row."""
         neurons = self._search(X, False, simulate)[0]
-        return self.classes_[np.searchsorted(self._neurons, neurons)]
+        return self.classes_[self._neurons.searchsorted(neurons)]
 
     def kneighbors(self, X: ArrayLike, *, simulate: bool = False) -> tuple[Array, Array]:
         """Return the Euclidean distances to each row's k nearest templates, and their indices."""
@@ -151,7 +151,7 @@ class KNN(_Estimator):
         queries = rows(X, "X", self.n_features_in_, 2)
         shape = (len(queries), self.k if keep else 0)
         found = np.empty(len(queries), np.int32), np.empty(shape, np.int32), np.empty(shape)
-        self.cost_ = Cost(**spent(circuit.run(queries, *found, simulator), simulator))
+        self.cost_ = result(Cost, circuit.run(queries, *found, simulator), simulator)
         return found
 
 
@@ -237,5 +237,5 @@ class ART(_Estimator):
 
     def _present(self, circuit: circuits.Art, inputs: Array, learn: bool, simulate: bool) -> Array:
         categories, simulator = np.empty(len(inputs), np.int32), simulator_if(simulate)
-        self.cost_ = Cost(**spent(circuit.run(inputs, learn, categories, simulator), simulator))
+        self.cost_ = result(Cost, circuit.run(inputs, learn, categories, simulator), simulator)
         return categories

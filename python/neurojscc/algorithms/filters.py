@@ -6,11 +6,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .._native import circuits
 from ._arrays import Array, narrowed, numbers
-from .cost import Cost, spent
+from .cost import Cost, result
 
 
 def _window(image: Array, size: int | tuple[int, int]) -> tuple[int, int]:
-    sides = np.atleast_1d(size).tolist()
+    sides = [size] if isinstance(size, int) else np.atleast_1d(size).tolist()
     if len(sides) not in (1, image.ndim) or not all(isinstance(side, int) for side in sides):
         raise ValueError(f"size must be a whole number, or one for each axis, not {size}")
     return (sides[0] if image.ndim == 2 else 1), sides[-1]
@@ -26,7 +26,7 @@ def median_filter(image: ArrayLike, size: int | tuple[int, int] = 3) -> Array:
     array = narrowed(array) if array.itemsize == 8 else array
     shape = (array.size // array.shape[-1], array.shape[-1])
     filtered = circuits.median_filter(array, shape, _window(array, size))
-    return filtered.reshape(array.shape).astype(given.dtype, copy=False)
+    return filtered.astype(given.dtype, copy=False)
 
 
 def median_filter_cost(image: ArrayLike, size: int | tuple[int, int] = 3) -> Cost:
@@ -34,7 +34,7 @@ def median_filter_cost(image: ArrayLike, size: int | tuple[int, int] = 3) -> Cos
     array = numbers(image, "image", 1, 2)
     rows, columns = _window(array, size)
     circuits.median_filter(np.zeros(1), (1, 1), (rows, columns))  # refuses a bad window
-    return Cost(**spent(circuits.median_cost(rows * columns, array.size)))
+    return result(Cost, circuits.median_cost(rows * columns, array.size))
 
 
 class RunningMedian:
@@ -54,7 +54,7 @@ class RunningMedian:
         if array.dtype != self.dtype and not np.can_cast(narrowed(array).dtype, self.dtype):
             raise ValueError(f"samples of type {array.dtype} do not fit a filter for {self.dtype}")
         report, filtered = self._filter.run(array.astype(self.dtype, copy=False))
-        self.cost = Cost(**spent(report))
+        self.cost = result(Cost, report)
         return filtered
 
     def reset(self) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._native import circuits
 from ._arrays import Array, numbers, rows
-from .cost import Cost, simulator_if, spent
+from .cost import Cost, result, simulator_if
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def lif_module(
     report = circuits.lif(
         array, bank, bank.shape[1], offsets, threshold, leak, max_ticks, latencies, simulator
     )
-    return Latencies(latencies, **spent(report, simulator))
+    return result(Latencies, report, simulator, latencies=latencies)
 
 
 def similarity(
@@ -70,4 +70,4 @@ def similarity(
     report = circuits.similarity(
         array, bank, bank.shape[1], resolution, nearest, distances, simulator
     )
-    return Similarity(nearest[()], distances, **spent(report, simulator))
+    return result(Similarity, report, simulator, nearest=nearest[()], distances=distances)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._native import circuits
 from ._arrays import Array, narrowed, numbers
-from .cost import Cost, simulator_if, spent
+from .cost import Cost, result, simulator_if
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def _run(
     resolution: float | None = None,
     digits: int = 0,
     neurons: int = 0,
-) -> tuple[Any, Any, dict[str, Any]]:
+) -> Any:
     given = np.asarray(values)
     array = numbers(given, "values")
     if levels is None:
@@ -50,11 +50,13 @@ def _run(
         raise ValueError("values lie between the levels: give a resolution, or leave out levels")
     simulator, step = simulator_if(simulate), 1 if resolution is None else resolution
     report, indices, picked = circuits.order(
-        goal, array, array.shape[-1], levels or 0, low, step, digits, neurons, simulator
+        goal, array, levels or 0, low, step, digits, neurons, simulator
     )
-    shape = array.shape if goal == "sort" else array.shape[:-1]
-    picked = picked.astype(given.dtype, copy=False)
-    return picked.reshape(shape)[()], indices.reshape(shape)[()], spent(report, simulator)
+    if array is not given:
+        picked = picked.astype(given.dtype, copy=False)
+    if goal == "sort":
+        return result(Sorted, report, simulator, values=picked, order=indices)
+    return result(Pick, report, simulator, value=picked[()], index=indices[()])
 
 
 def sort(
@@ -73,8 +75,8 @@ def sort(
     ``levels - level``. ``digits`` splits a level into that many races; by default there is one up
     to 65,536 levels, and beyond that one for each byte.
     """
-    picked, order, cost = _run("sort", values, simulate, levels, low, resolution, digits)
-    return Sorted(picked, order, **cost)
+    found: Sorted = _run("sort", values, simulate, levels, low, resolution, digits)
+    return found
 
 
 def spike_max(
@@ -92,8 +94,8 @@ def spike_max(
     The time code is as for ``sort``; ``digits=2`` is the two-digit SpikeMax. With fewer ``neurons``
     than values the race has rounds, each winner carried into the next; 0 means one for each value.
     """
-    value, index, cost = _run("max", values, simulate, levels, low, resolution, digits, neurons)
-    return Pick(value, index, **cost)
+    found: Pick = _run("max", values, simulate, levels, low, resolution, digits, neurons)
+    return found
 
 
 def spike_min(
@@ -107,11 +109,11 @@ def spike_min(
     simulate: bool = False,
 ) -> Pick:
     """As ``spike_max``, for the least value: level 0 fires at tick 1."""
-    value, index, cost = _run("min", values, simulate, levels, low, resolution, digits, neurons)
-    return Pick(value, index, **cost)
+    found: Pick = _run("min", values, simulate, levels, low, resolution, digits, neurons)
+    return found
 
 
 def median(values: ArrayLike, *, simulate: bool = False) -> Pick:
     """Find the median of an odd number of values with SpikeOpt: the middle of ``sort``'s order."""
-    value, index, cost = _run("median", values, simulate)
-    return Pick(value, index, **cost)
+    found: Pick = _run("median", values, simulate)
+    return found

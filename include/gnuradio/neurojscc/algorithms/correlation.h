@@ -61,7 +61,10 @@ private:
     template <class Sample>
     pair_totals prepare(items f, items g, workspace<Sample>& work) const;
     template <class Sample>
-    report correlate(items f, items g, workspace<Sample>& work, std::size_t& winner);
+    void sum_directly(workspace<Sample>& work);
+    bool sum_by_transforms(const pair_totals& totals, item_type type);
+    pair_totals sum(items f, items g);
+    report race(const pair_totals& totals, std::size_t& winner) const;
     std::size_t simulate(simulator& simulated, items f, items g);
     peak refine(std::size_t winner) const;
 
@@ -69,6 +72,8 @@ private:
     extent d_shifts;
     workspace<std::int16_t> d_bytes;
     workspace<double> d_reals;
+    double d_fourier_gain; // how many times as quick transforms are as direct sums of doubles
+    aligned_vector<double> d_spectra;
     aligned_vector<double> d_surface;
 };
 

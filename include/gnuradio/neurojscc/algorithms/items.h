@@ -60,6 +60,9 @@ struct items {
     std::size_t rows(std::size_t length) const;
 };
 
+// The smallest type that holds all these integers: an unsigned one unless some are negative.
+item_type narrowest_type(items integers);
+
 // For sizes that come in signed types. Refuses a negative one by its name.
 std::size_t as_count(const char* name, std::int64_t value);
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 #pragma once
 
+#include <gnuradio/neurojscc/algorithms/rough_bank.h>
 #include <gnuradio/neurojscc/algorithms/simulator.h>
-#include <gnuradio/neurojscc/algorithms/template_bank.h>
+
+#include <optional>
 
 namespace gr::neurojscc::algorithms {
 
@@ -31,11 +33,14 @@ public:
     report run(items inputs, std::span<std::int32_t> latencies, simulator* simulated = nullptr);
 
 private:
+    report solve(items inputs, std::span<std::int32_t> latencies);
+    bool solve_roughly(std::span<const double> lot, std::span<std::int32_t> latencies);
     void fire(std::span<const double> sums, const double* bias, std::int32_t* latencies) const;
     std::int32_t replay(double current) const;
     void simulate(simulator& simulated, items input, std::span<std::int32_t> latencies) const;
 
     template_bank d_bank;
+    std::optional<rough_bank> d_rough; // made when first needed
     aligned_vector<double> d_bias;
     config d_config;
 };

@@ -55,9 +55,13 @@ public:
                simulator* simulated = nullptr);
 
 private:
+    enum class method { pairs, network, counting };
+
+    method quickest_method() const;
+
     key_code d_code;
     std::size_t d_length;
-    aligned_vector<std::byte> d_keys;
+    aligned_vector<std::byte> d_keys, d_words;
 };
 
 // SpikeOpt's median of an odd number of values. In the first tick, one of the two comparators of

@@ -8,10 +8,11 @@
 // Each run() takes any number of queries, end to end. An invalid query that is counted gets
 // no_answer and NaN distances, and costs nothing.
 
+#include <gnuradio/neurojscc/algorithms/rough_bank.h>
 #include <gnuradio/neurojscc/algorithms/simulator.h>
-#include <gnuradio/neurojscc/algorithms/template_bank.h>
 
 #include <filesystem>
+#include <optional>
 
 namespace gr::neurojscc::algorithms {
 
@@ -79,12 +80,18 @@ public:
 private:
     using neighbour = std::pair<double, std::int32_t>;
 
+    using finding = std::function<void(std::size_t query, std::span<const neighbour> nearest)>;
+
     report search(items queries, std::size_t first_row, const results& out);
+    void search_exactly(items queries, const finding& found);
+    void
+    search_roughly(std::span<const double> lot, std::size_t kept, bool ranks, const finding& found);
     void simulate(simulator& simulated, items query, std::size_t row, const results& out) const;
     report vote(std::span<const neighbour> nearest, std::int32_t& winner);
     static void record(std::span<const neighbour> nearest, std::size_t row, const results& out);
 
     template_bank d_bank;
+    std::optional<rough_bank> d_rough; // made when first needed
     std::vector<std::int32_t> d_classes;
     config d_config;
     std::string d_class_names;

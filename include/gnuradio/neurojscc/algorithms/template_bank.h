@@ -31,11 +31,17 @@ public:
     std::size_t size() const { return d_size; }
     std::size_t features() const { return d_features; }
     double weight(std::size_t index, std::size_t feature) const;
+    void copy(std::size_t index, std::span<double> weights) const;
     // Row by row.
     std::vector<double> weights() const;
     // Replaces a template, or adds one if `index` is size().
     void set(std::size_t index, std::span<const double> weights);
 
+    bool holds_bytes() const { return !d_bytes.empty(); }
+
+    // The sums of one query with one template, and of many with all.
+    double squared_distance(std::size_t index, std::span<const double> query) const;
+    double dot_product(std::size_t index, std::span<const double> query) const;
     void squared_distances(items queries, const sink& take);
     void dot_products(items queries, const sink& take);
 

@@ -39,6 +39,8 @@ public:
     bool is_wide() const { return d_top > std::numeric_limits<std::uint32_t>::max(); }
     // Whether valid values have equal keys only if they have equal bits.
     bool is_one_to_one() const;
+    bool is_exact() const { return d_code.levels == 0; }
+    bool is_least_first() const { return d_least_first; }
     item_type type() const { return d_type; }
     std::uint64_t top() const { return d_top; }
     std::uint64_t radix() const { return d_radix; }
