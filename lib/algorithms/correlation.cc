@@ -29,9 +29,10 @@ constexpr std::size_t most_points = 1 << 25; // of 16 bytes
 
 double fourier_gain(extent size, extent max_shift)
 {
-    // On average over the shifts, this many samples of a side overlap.
+    // Along one axis, from the mean overlap of all its shifts.
     const auto products = [](std::size_t side, std::size_t shift) {
-        return static_cast<double>((side - shift / 2) * (2 * shift + 1));
+        const std::size_t overlap = side - shift / 2;
+        return static_cast<double>(overlap * (2 * shift + 1));
     };
     // Measured: a point of a transform takes as long as this many products.
     const double products_a_point = size.rows == 1 ? 130 : 60;
@@ -129,7 +130,7 @@ bool correlation_circuit::sum_by_transforms(const pair_totals& totals, item_type
     const std::size_t edge = margin(d_config);
     correlate_spectra({d_reals.f.data() + edge, d_reals.g.data() + edge, std::sqrt(totals.f.energy),
                        std::sqrt(totals.g.energy), d_config.size, d_config.max_shift},
-                      d_spectra, d_surface.data());
+                      d_spectra, d_folded, d_surface.data());
     return !is_float(type) || std::abs(range_of(d_surface).second) > 0x1p-16 * totals.threshold;
 }
 

@@ -142,7 +142,7 @@ void add_dots(const sweep<Sample>& job,
 #pragma GCC unroll 18
     for (auto& sum : sums)
         sum = hn::Zero(wide);
-    for (std::ptrdiff_t m = begin; m < end; m += hn::Lanes(d))
+    for (std::ptrdiff_t m = begin; m < end; m += hn::Lanes(d)) {
 #pragma GCC unroll 6
         for (std::ptrdiff_t i = 0; i < count; i += copies) {
             auto samples = hn::LoadU(d, g + i / copies * job.stride + m);
@@ -154,6 +154,7 @@ void add_dots(const sweep<Sample>& job,
                 sums[i + j] = add_products<Sample>(
                     sums[i + j], hn::LoadU(d, job.f + j * job.copy_pitch + m), samples);
         }
+    }
 #pragma GCC unroll 18
     for (std::size_t i = 0; i < count; ++i)
         if (const std::size_t place = i / copies * job.out_stride + i % copies;

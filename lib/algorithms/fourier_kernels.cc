@@ -276,8 +276,9 @@ std::size_t smooth(std::size_t least)
 fourier_job as_image(fourier_job job)
 {
     if (job.size.rows == 1) {
-        job.size = {divide_up(job.size.columns, fold) + 1, fold};
-        job.max_shift = {job.max_shift.columns / fold + 1, fold - 1};
+        job.size = {divide_up(job.size.columns, fold), fold};
+        job.max_shift = {std::min(divide_up(job.max_shift.columns, fold), job.size.rows - 1),
+                         fold - 1};
     }
     return job;
 }
@@ -296,21 +297,29 @@ std::size_t fourier_points(extent size, extent max_shift)
     return padded(as_image({nullptr, nullptr, 0, 0, size, max_shift})).area();
 }
 
-void correlate_spectra(const fourier_job& job, aligned_vector<double>& memory, double* surface)
+void correlate_spectra(const fourier_job& job,
+                       aligned_vector<double>& memory,
+                       aligned_vector<double>& folded,
+                       double* surface)
 {
     const fourier_job image = as_image(job);
     const auto correlate = HWY_DYNAMIC_DISPATCH(correlate_image);
     if (job.size.rows > 1)
         return correlate(image, padded(image), memory, surface);
-    // A shift of the vector is one down and to the right, or one further down and to the left.
+    // A shift of the vector is one down and to the right, or one further down and to the left. A
+    // row of zeros lies above the image's shifts, and one below.
     constexpr std::size_t width = 2 * fold - 1;
-    aligned_vector<double> folded((2 * image.max_shift.rows + 1) * width);
-    correlate(image, padded(image), memory, folded.data());
-    const std::size_t first = image.max_shift.rows * fold - job.max_shift.columns;
-    for (std::size_t n = 0; n <= 2 * job.max_shift.columns; ++n) {
+    const std::size_t rows = 2 * image.max_shift.rows + 3, shifts = 2 * job.max_shift.columns + 1;
+    folded.resize(rows * width);
+    correlate(image, padded(image), memory, &folded[width]);
+    std::fill_n(&folded[(rows - 1) * width], width, 0);
+    const std::size_t first = rows / 2 * fold - job.max_shift.columns;
+    for (std::size_t n = 0; n < shifts;) {
         const std::size_t down = (first + n) / fold, right = (first + n) % fold;
-        const double* sum = &folded[down * width + fold - 1 + right];
-        surface[n] = right ? sum[0] + sum[width - fold] : sum[0];
+        const double* sums = &folded[down * width + fold - 1];
+        const std::size_t end = std::min(fold, right + shifts - n);
+        for (std::size_t column = right; column < end; ++column)
+            surface[n++] = column ? sums[column] + sums[column + fold - 1] : sums[column];
     }
 }
 

@@ -11,7 +11,7 @@ namespace gr::neurojscc::algorithms {
 // No result is further than this fraction of |f| |g| from the exact sum.
 inline constexpr double fourier_error = 0x1p-44;
 
-// f and g may be read 8 samples beyond each end. A vector is followed by 64 zeros.
+// f and g may be read 8 samples beyond each end. A vector is followed by 32 zeros.
 struct fourier_job {
     const double* f;
     const double* g;
@@ -25,7 +25,10 @@ struct fourier_job {
 std::size_t fourier_points(extent size, extent max_shift);
 
 // A result within the error of a whole number is that number, so sums of integers are exact while
-// the error is below a half. `memory` starts empty, and serves all jobs of one size and shift.
-void correlate_spectra(const fourier_job& job, aligned_vector<double>& memory, double* surface);
+// the error is below a half. The vectors start empty, and serve all jobs of one size and shift.
+void correlate_spectra(const fourier_job& job,
+                       aligned_vector<double>& memory,
+                       aligned_vector<double>& folded,
+                       double* surface);
 
 } // namespace gr::neurojscc::algorithms

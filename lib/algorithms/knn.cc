@@ -75,8 +75,9 @@ void knn_circuit::search_roughly(std::span<const double> lot,
                                  const finding& found)
 {
     const std::size_t features = d_bank.features(), k = d_config.k;
+    rough_bank& rough = d_rough ? *d_rough : d_rough.emplace(rough_bank::of_distances(d_bank));
     std::vector<first_spikes> races(lot.size() / features);
-    d_rough->sums(lot, [&](std::size_t query, std::size_t first, auto sums) {
+    rough.sums(lot, [&](std::size_t query, std::size_t first, auto sums) {
         races[query].take(kept, first, sums);
     });
     std::vector<neighbour> nearest;
@@ -85,7 +86,7 @@ void knn_circuit::search_roughly(std::span<const double> lot,
     for (std::size_t query = 0; query < races.size(); ++query) {
         const auto values = lot.subspan(query * features, features);
         const auto leaders = races[query].finish();
-        const double clear = d_rough->clear_of(leaders[k - 1].first, query);
+        const double clear = rough.clear_of(leaders[k - 1].first, query);
         if (leaders.back().first <= clear) {
             unsettled.push_back(query);
             again.insert(again.end(), values.begin(), values.end());
@@ -93,7 +94,7 @@ void knn_circuit::search_roughly(std::span<const double> lot,
         }
         nearest.clear();
         for (const auto& [sum, index] : leaders)
-            if (!ranks && d_rough->clear_of(sum, query) < leaders[k - 1].first)
+            if (!ranks && rough.clear_of(sum, query) < leaders[k - 1].first)
                 nearest.emplace_back(-1, index);
             else if (sum <= clear)
                 nearest.emplace_back(d_bank.squared_distance(index, values), index);
@@ -118,8 +119,6 @@ report knn_circuit::search(items queries, std::size_t first_row, const results& 
         search_exactly(queries, from(first_row));
         return spent;
     }
-    if (!d_rough)
-        d_rough = rough_bank::of_distances(d_bank);
     for_each_query_lot(queries, d_bank.features(), [&](const auto& lot, std::size_t first) {
         search_roughly(lot, kept, !out.neighbours.empty(), from(first_row + first));
     });

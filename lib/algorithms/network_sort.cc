@@ -193,7 +193,8 @@ double network_cycles(const key_code& code, std::size_t length)
     // Before AVX-512, no one instruction takes the least of two long words.
     const std::size_t weight = code.top() * count >> 32 ? (vector < 64 ? 16 : 8) : 4;
     const double levels = std::countr_zero(count);
-    return 200 + 0.55 * levels * levels * static_cast<double>(count * weight / vector);
+    const std::size_t vectors = count * weight / vector;
+    return 200 + 0.55 * levels * levels * static_cast<double>(vectors);
 }
 
 } // namespace gr::neurojscc::algorithms

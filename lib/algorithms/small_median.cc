@@ -37,7 +37,8 @@ HWY_INLINE void filter_down(D d,
         sort_lanes(sorted[y]);
         if (y < 2)
             continue;
-        const auto &a = sorted[y - 2], &b = sorted[y - 1], &c = sorted[y];
+        // Two windows have rows a and b in common, and so the compiler shares their steps.
+        const auto &a = sorted[(y & ~1U) - 1], &b = sorted[y & ~1U], &c = sorted[y % 2 ? y : y - 2];
         hn::StoreU(middle_of(hn::Max(hn::Max(a[0], b[0]), c[0]), middle_of(a[1], b[1], c[1]),
                              hn::Min(hn::Min(a[2], b[2]), c[2])),
                    d, filtered + (y - 2) * pitch + columns[1]);

@@ -63,12 +63,13 @@ struct rough_tile {
 #pragma GCC unroll 24
             for (auto& each : dots)
                 each = hn::Zero(d);
-            for (const std::size_t end = std::min(features, f + rough_block); f < end; ++f)
+            for (const std::size_t end = std::min(features, f + rough_block); f < end; ++f) {
 #pragma GCC unroll 24
                 for (std::size_t i = 0; i < Queries * vectors; ++i)
                     dots[i] =
                         hn::MulAdd(hn::Load(d, weights + f * rough_panel + i % vectors * lanes),
                                    hn::Set(d, x[i / vectors * features + f]), dots[i]);
+            }
 #pragma GCC unroll 24
             for (std::size_t i = 0; i < Queries * vectors; ++i) {
                 const std::size_t row = i / vectors, column = i % vectors * lanes;

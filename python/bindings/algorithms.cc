@@ -9,6 +9,7 @@
 #include <gnuradio/neurojscc/algorithms/order.h>
 #include <gnuradio/neurojscc/algorithms/similarity.h>
 #include <gnuradio/neurojscc/core/error.h>
+#include <gnuradio/neurojscc/core/instruction_sets.h>
 
 #include <pybind11/stl/filesystem.h>
 
@@ -288,18 +289,28 @@ reals fine_shifts(const std::vector<peak>& peaks)
     return array_of(table);
 }
 
+// A small circuit serves the next call too, since making its workspace takes as long as using it.
+std::shared_ptr<correlation_circuit> correlator_for(const correlation_circuit::config& settings)
+{
+    thread_local std::shared_ptr<correlation_circuit> kept;
+    if (kept && kept->settings() == settings)
+        return kept;
+    auto made = std::make_shared<correlation_circuit>(settings);
+    return settings.size.area() <= 1 << 16 ? kept = made : made;
+}
+
 void bind_correlation(py::module_& module)
 {
     module.def("correlate", [](const py::array& f, const py::array& g, pair_of_counts size,
                                pair_of_counts max_shift, bool subtract_mean,
                                maybe_simulator simulated) {
-        correlation_circuit circuit(
+        const auto circuit = correlator_for(
             {extent_of("shape", size), extent_of("max_shift", max_shift), subtract_mean});
         const items first = items_of(f), second = items_of(g);
         peak found;
-        reals surface(static_cast<py::ssize_t>(circuit.shifts().area()));
+        reals surface(static_cast<py::ssize_t>(circuit->shifts().area()));
         const report spent = unlocked([&, out = mutable_view(surface)] {
-            return circuit.run(first, second, {&found, 1}, out, simulated.value_or(nullptr));
+            return circuit->run(first, second, {&found, 1}, out, simulated.value_or(nullptr));
         });
         return py::make_tuple(spent, std::pair(found.down, found.right),
                               std::pair(found.fine_down, found.fine_right), surface);
@@ -334,6 +345,7 @@ void bind_algorithms(py::module_& module)
     circuits.def("narrowest_type", [](const py::array& integers) {
         return static_cast<int>(narrowest_type(items_of(integers)));
     });
+    circuits.def("spin_multiply_adds", spin_multiply_adds);
     circuits.def("order", order);
     bind_filters(circuits);
     bind_layers(circuits);

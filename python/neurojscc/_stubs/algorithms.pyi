@@ -12,6 +12,7 @@ _Pair = tuple[int, int]
 _Report = tuple[int, int, int]  # neurons, ticks, spikes
 
 class item_type:
+    __members__: ClassVar[dict[str, item_type]]
     uint8: ClassVar[item_type]
     int8: ClassVar[item_type]
     uint16: ClassVar[item_type]
@@ -196,6 +197,8 @@ class circuits:  # a submodule
             /,
         ) -> _Report: ...
 
+    @staticmethod
+    def spin_multiply_adds() -> int: ...
     @staticmethod
     def narrowest_type(integers: _Array, /) -> int: ...
     @staticmethod

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._native import circuits
+from .._native import circuits, item_type
 
 Array = NDArray[Any]
-_TYPES = [np.dtype(name) for name in "u1 i1 u2 i2 u4 i4 u8 i8 f4 f8".split()]  # as item_type counts
+_TYPES = [np.dtype(name) for name in item_type.__members__]
 _KNOWN = frozenset(_TYPES)
 _STAND_INS = {"?": "B", "e": "f"}  # bytes for booleans, and floats for half floats
 

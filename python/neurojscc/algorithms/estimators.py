@@ -118,7 +118,8 @@ class KNN(_Estimator):
     def predict(self, X: ArrayLike, *, simulate: bool = False) -> Array:
         """Return the class of each row."""
         neurons = self._search(X, False, simulate)[0]
-        return self.classes_[self._neurons.searchsorted(neurons)]
+        labels: Array = self.classes_[self._neurons.searchsorted(neurons)]
+        return labels
 
     def kneighbors(self, X: ArrayLike, *, simulate: bool = False) -> tuple[Array, Array]:
         """Return the Euclidean distances to each row's k nearest templates, and their indices."""

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The spiking algorithms beside SciPy, OpenCV, faiss, NumPy and stock blocks, on one thread.
 
-OpenCV and faiss are optional: without one, its rows are left out.
+OpenCV and faiss are optional: without one, its rows are left out. A limit is the rate at which the
+processor can just read the input, or just do the multiply-adds.
 """
 
 import importlib.util
@@ -15,18 +16,32 @@ from scipy.spatial import distance
 from threadpoolctl import threadpool_limits
 
 from .. import algorithms
+from .._native import circuits
 from ..algorithms._arrays import Array
 from . import Row, Settings, rate, run_peer
+from ._circuit_blocks import flowgraphs
 
 Work = Callable[[], object]
 
 
 def _beside(
-    seconds: float, work: str, unit: str, items: int, ours: Work, peers: dict[str, Work]
+    seconds: float,
+    work: str,
+    unit: str,
+    items: int,
+    ours: Work,
+    peers: dict[str, Work],
+    limit: float | None = None,
 ) -> Iterator[Row]:
     speed = rate(ours, items, seconds)
     for name, peer in peers.items():
-        yield Row(work, unit, speed, rate(peer, items, seconds), name)
+        yield Row(work, unit, speed, rate(peer, items, seconds), name, limit)
+
+
+def _multiply_adds(seconds: float, dtype: str) -> float:
+    """Return the most multiply-adds that the processor does in a second."""
+    singles = rate(circuits.spin_multiply_adds, circuits.spin_multiply_adds(), seconds)
+    return singles * 4 / np.dtype(dtype).itemsize
 
 
 def _random(shape: int | tuple[int, ...], dtype: str) -> Array:
@@ -107,6 +122,7 @@ def neighbours(seconds: float) -> Iterator[Row]:
         (10_000, 784, "uint8"),
         (4000, 64, "uint8"),
         (4000, 64, "float32"),
+        (10_000, 200, "float32"),
     ):
         templates, queries = np.split(_random((count + 1000, features), dtype), [count])
         ours = algorithms.KNN(3).fit(templates, np.arange(count) % 10).predict
@@ -114,6 +130,7 @@ def neighbours(seconds: float) -> Iterator[Row]:
         index.add(templates.astype(np.float32))
         floats, peer = queries.astype(np.float32), partial(index.search, k=3)
         work = f"k-NN, {count:,} x {features} {dtype}"
+        limit = _multiply_adds(seconds, dtype) / templates.size if dtype == "float32" else None
         yield from _beside(
             seconds,
             f"{work}, batch",
@@ -121,6 +138,7 @@ def neighbours(seconds: float) -> Iterator[Row]:
             len(queries),
             partial(ours, queries),
             {"faiss": partial(peer, floats)},
+            limit,
         )
         yield from _beside(
             seconds,
@@ -182,7 +200,13 @@ def _fft_piv(first: Array, second: Array, window: int) -> Array:
 
 
 def velocimetry(seconds: float) -> Iterator[Row]:
-    for dtype, window in (("uint8", 16), ("uint8", 32), ("uint8", 64), ("float32", 32)):
+    for dtype, window in (
+        ("uint8", 16),
+        ("uint8", 32),
+        ("uint8", 64),
+        ("float32", 32),
+        ("float32", 64),
+    ):
         first = _random((384, 512), dtype)
         second = np.roll(first, (3, -2), (0, 1))
         ours = partial(algorithms.piv, first, second, window)
@@ -197,11 +221,7 @@ def velocimetry(seconds: float) -> Iterator[Row]:
 
 
 def maxima(seconds: float) -> Iterator[Row]:
-    for row in run_peer("stock_argmax.py", seconds)["rows"]:
-        yield Row(
-            row["work"], "values/s", row["spike_max"], row["argmax"], "argmax_fs", row["limit"]
-        )
-    for length in (8, 64, 1024):
+    for length in (8, 64, 1024, 65536):
         rows = _random((2**18 // length, length), "float32")
         yield from _beside(
             seconds,
@@ -210,6 +230,7 @@ def maxima(seconds: float) -> Iterator[Row]:
             rows.size,
             partial(algorithms.spike_max, rows),
             {"NumPy argmax": partial(rows.argmax, axis=1)},
+            rate(rows.view(np.int32).max, rows.size, seconds),
         )
 
 
@@ -246,19 +267,94 @@ def others(seconds: float) -> Iterator[Row]:
         len(inputs),
         partial(algorithms.lif_module, inputs, weights, leak=0.05),
         {"NumPy closed form": partial(_numpy_latencies, inputs, weights, 0.05)},
+        _multiply_adds(seconds, "float32") / weights.size,
     )
+
+
+def correlations(seconds: float) -> Iterator[Row]:
     f, g = _random((2, 4096), "float32")
-    yield from _beside(
-        seconds,
-        "correlation, 4,096 float32, 65 shifts",
-        "samples/s",
-        len(f),
-        partial(algorithms.correlate, f, g, 32),
-        {"SciPy": partial(signal.correlate, np.pad(g, 32), f, "valid", "direct")},
-    )
+    for reach, method in ((32, "direct"), (4095, "fft")):
+        shifts = 2 * reach + 1
+        padded, mode = (np.pad(g, reach), "valid") if method == "direct" else (g, "full")
+        yield from _beside(
+            seconds,
+            f"correlation, 4,096 float32, {shifts:,} shifts",
+            "samples/s",
+            len(f),
+            partial(algorithms.correlate, f, g, reach),
+            {f"SciPy {method}": partial(signal.correlate, padded, f, mode, method)},
+            _multiply_adds(seconds, "float64") / shifts if method == "direct" else None,
+        )
+
+
+def _call_often(work: Work, times: int) -> None:
+    for _ in range(times):
+        work()
+
+
+def single_calls(seconds: float) -> Iterator[Row]:
+    short, long, image = _random(15, "float32"), _random(1024, "int16"), _random((16, 16), "uint8")
+    weights, (f, g) = _random((32, 15), "float32") / 16, _random((2, 64), "float32")
+    cases: dict[str, tuple[Work, str, Work]] = {
+        "sort, 15 float32": (
+            partial(algorithms.sort, short),
+            "NumPy stable argsort",
+            partial(np.argsort, short, kind="stable"),
+        ),
+        "sort, 1,024 int16": (
+            partial(algorithms.sort, long),
+            "NumPy stable argsort",
+            partial(np.argsort, long, kind="stable"),
+        ),
+        "spike_max, 15 float32": (
+            partial(algorithms.spike_max, short),
+            "NumPy argmax",
+            partial(np.argmax, short),
+        ),
+        "median, 15 float32": (
+            partial(algorithms.median, short),
+            "NumPy",
+            partial(np.median, short),
+        ),
+        "median filter, 3x3 of 16 x 16 uint8": (
+            partial(algorithms.median_filter, image),
+            "SciPy",
+            partial(ndimage.median_filter, image, 3, mode="nearest"),
+        ),
+        "similarity, 32 x 15 float32": (
+            partial(algorithms.similarity, short, weights),
+            "SciPy cdist",
+            partial(distance.cdist, short[None], weights, "sqeuclidean"),
+        ),
+        "LIF module, 32 x 15 float32": (
+            partial(algorithms.lif_module, short, weights, leak=0.05),
+            "NumPy closed form",
+            partial(_numpy_latencies, short, weights, 0.05),
+        ),
+        "correlation, 64 float32, 127 shifts": (
+            partial(algorithms.correlate, f, g),
+            "NumPy",
+            partial(np.correlate, g, f, "full"),
+        ),
+    }
+    times = 100  # between two readings of the clock, which take as long as a call
+    for work, (ours, name, peer) in cases.items():
+        many, peers = partial(_call_often, ours, times), partial(_call_often, peer, times)
+        yield from _beside(seconds, f"one {work}", "calls/s", times, many, {name: peers})
 
 
 def measure(settings: Settings) -> Iterator[Row]:
     with threadpool_limits(1):
-        for group in (sorts, medians, neighbours, resonance, velocimetry, maxima, others):
+        for group in (
+            sorts,
+            medians,
+            neighbours,
+            resonance,
+            velocimetry,
+            correlations,
+            maxima,
+            others,
+            single_calls,
+            flowgraphs,
+        ):
             yield from group(settings.seconds)

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reading and binning recordings, beside the NumPy that people write for it."""
+"""Reading and binning recordings, beside the NumPy that people write for it.
+
+A compressed format's limit is the rate of its decompressor alone.
+"""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -10,6 +13,7 @@ import numpy as np
 
 from ..data import Dataset, read_events
 from . import Row, Settings, rate
+from ._decompressors import DECOMPRESSORS
 from ._formats import WRITERS, Array, make_events, random_events
 
 
@@ -60,7 +64,9 @@ def _reading(folder: Path, seconds: float) -> Iterator[Row]:
         ours = rate(partial(read_events, path), count, seconds)
         peer_name, read = PEERS.get(name, ("", None))
         peer = rate(partial(read, path, count), count, seconds) if read else None
-        yield Row(f"read_events, {name}", "events/s", ours, peer, peer_name)
+        bare = DECOMPRESSORS.get(name)
+        limit = rate(bare(path.read_bytes()), count, seconds) if bare else None
+        yield Row(f"read_events, {name}", "events/s", ours, peer, peer_name, limit)
 
 
 def _binning(seconds: float) -> Row:

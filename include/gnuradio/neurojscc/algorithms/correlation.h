@@ -25,6 +25,8 @@ public:
         extent max_shift = {0, 0};  // each way, and less than the size
         bool subtract_mean = false; // of each input; for integers, rounded to the nearest
         on_invalid policy = on_invalid::refuse;
+
+        bool operator==(const config&) const = default;
     };
 
     // Where g best matches f.
@@ -73,7 +75,7 @@ private:
     workspace<std::int16_t> d_bytes;
     workspace<double> d_reals;
     double d_fourier_gain; // how many times as quick transforms are as direct sums of doubles
-    aligned_vector<double> d_spectra;
+    aligned_vector<double> d_spectra, d_folded;
     aligned_vector<double> d_surface;
 };
 

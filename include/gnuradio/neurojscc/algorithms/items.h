@@ -78,6 +78,7 @@ struct extent {
     std::size_t columns = 1;
 
     std::size_t area() const { return rows * columns; }
+    bool operator==(const extent&) const = default;
 };
 
 // What to do about a NaN or a value outside the circuit's range.
