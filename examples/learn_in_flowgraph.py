@@ -23,7 +23,7 @@ def learn(start: nj.Model, data: str, examples: int, out: str) -> None:
     source = nj.event_source(start, data, repeat=True, shuffle=True)
     enough = blocks.head(start.inputs, examples * start.steps)
     encoder = nj.online_encoder(start, out=out)
-    radio = waveform_chain(str(start.path), CHANNEL, start.sigma())
+    radio = waveform_chain(start, CHANNEL, start.sigma())
     decoder = nj.online_decoder(start, out=out)
 
     top = gr.top_block()

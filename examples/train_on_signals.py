@@ -8,7 +8,6 @@ class folders of WAV or .npy files.
     ./run python examples/train_on_signals.py
 """
 
-
 import numpy as np
 import pmt
 from gnuradio import blocks, gr
