@@ -196,14 +196,13 @@ def test_events_that_nobody_takes_overflow_and_are_counted():
 
 
 def test_record_adds_each_burst_to_a_set(cli, tmp_path):
-    (tmp_path / "wave é").mkdir()
-    (tmp_path / "wave é/00000.npy").write_text("earlier")
     words = ["--label", "wave é", "--out", tmp_path, "--data", "udp://:0", "--duration", "300ms"]
     line = cli.line("record", *words, "--count", 2, "--seconds", 30, "--json")
     with subprocess.Popen(
         line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as record:
         address = record.stderr.readline().split()[2].rstrip(";")
+        (tmp_path / "wave é/00000.npy").write_text("earlier")  # as another recorder might
         send(address, np.concatenate([burst(1), burst(2, 700_000)]))
         report = json.loads(record.communicate()[0])
     assert report["recordings"] == 2 and (tmp_path / "wave é/00000.npy").read_text() == "earlier"

@@ -5,6 +5,7 @@ import argparse
 import contextlib
 import itertools
 import math
+import secrets
 import sys
 import time
 from collections.abc import Iterator
@@ -61,16 +62,17 @@ def run(args: argparse.Namespace) -> Report:
     folder.mkdir(parents=True, exist_ok=True)
     files: list[str] = []
     names, deadline = _free_names(folder), time.monotonic() + args.seconds
-    check_output(target := next(names))
+    # A recording is named only once it is whole, as another recorder may be filling the folder too.
+    check_output(unnamed := folder / f".neurojscc-{secrets.token_hex(4)}.npy")
     print(f"listening to {recorder.address}; Ctrl-C ends", file=sys.stderr, flush=True)
     with contextlib.suppress(KeyboardInterrupt):
         while not recorder.has_ended and time.monotonic() < deadline:
-            if (events := recorder.poll(target)) is not None:
+            if (events := recorder.poll(unnamed)) is not None:
+                target = unnamed.rename(next(names))
                 files.append(str(target))
                 print(f"{target}: {events:,} events", file=sys.stderr, flush=True)
                 if len(files) == args.count:
                     break
-                target = next(names)
     return {"label": args.label, "recordings": len(files), "files": files, **recorder.counters()}
 
 
