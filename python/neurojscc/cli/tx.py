@@ -82,25 +82,27 @@ def _timing(model: Model, args: argparse.Namespace, live: bool) -> Report:
     return {"airtime_seconds": airtime, "latency_seconds": duration + airtime}
 
 
-def _origin(model: Model, args: argparse.Namespace) -> logs.Entry:
+def _origin(model: Model, args: argparse.Namespace, labels: list[str]) -> logs.Entry:
     """Name the model and the transmission for score. Equal commands make equal files."""
     fingerprint = model.describe()["fingerprint"]
     settings = [item for item in sorted(vars(args).items()) if item[0] not in DESTINATIONS]
-    digest = hashlib.sha256(ascii([fingerprint, settings]).encode())
+    digest = hashlib.sha256(ascii([fingerprint, settings, labels]).encode())
     return {"model": fingerprint, "transmission": digest.hexdigest()[:16]}
 
 
 class _Station:
     """The flowgraph, and what it has sent."""
 
-    def __init__(self, model: Model, args: argparse.Namespace, stack: ExitStack):
+    def __init__(
+        self, model: Model, args: argparse.Namespace, origin: logs.Entry, stack: ExitStack
+    ):
         self.top, self.events = gr.top_block(), air.Inbox()
         self.usrp = None if args.device is None else air.open_usrp(args, "usrp_sink")
         self.to_file = self.usrp is None and not args.endpoint.startswith(air.SOCKETS)
         self.amplitude = args.amplitude or (SAFE_AMPLITUDE if self.usrp or args.gain else 0.0)
         self.transmitter = _native.transmitter(model, args.seed, self.amplitude)
         self.labels: list[str | None] = []
-        self.underflows, self.origin = 0, _origin(model, args)
+        self.underflows, self.origin = 0, origin
         self.sink = self._open_sink(args, stack)
         self.top.connect(self.transmitter, *self.sink)
 
@@ -198,7 +200,7 @@ def run(args: argparse.Namespace) -> Report:
         raise ValueError("a live sensor cannot be replayed at several gains")
     timing = _timing(model, args, live=bool(source.address()) or args.real_time)
     with ExitStack() as stack:
-        station = _Station(model, args, stack)
+        station = _Station(model, args, _origin(model, args, source.labels()), stack)
         steps = station.check_gains(args.gain)
         log = stack.enter_context(logs.open_log(args.log))
         for done, gain in enumerate(steps):
