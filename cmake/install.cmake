@@ -7,10 +7,10 @@ set(config ${CMAKE_INSTALL_LIBDIR}/cmake/gnuradio-neurojscc)
 set(gnuradio_data ${CMAKE_INSTALL_DATADIR}/gnuradio)
 
 file(RELATIVE_PATH library_from_package /${package} /${CMAKE_INSTALL_LIBDIR})
-set_property(TARGET _native PROPERTY INSTALL_RPATH $ORIGIN/${library_from_package})
-set_property(TARGET _native gnuradio-neurojscc PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+set_property(TARGET _native time_link PROPERTY INSTALL_RPATH $ORIGIN/${library_from_package})
+set_property(TARGET _native time_link gnuradio-neurojscc PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS gnuradio-neurojscc EXPORT targets)
-install(TARGETS _native DESTINATION ${package})
+install(TARGETS _native time_link DESTINATION ${package})
 install(FILES ${PROJECT_BINARY_DIR}/lib/gr-neurojscc/demo.safetensors
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/gr-neurojscc)
 install(DIRECTORY include/ TYPE INCLUDE)

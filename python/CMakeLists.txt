@@ -19,6 +19,10 @@ target_compile_options(_native PRIVATE -O1 -fvisibility=hidden)
 set_source_files_properties(bindings/algorithms.cc PROPERTIES COMPILE_OPTIONS -O2)
 set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
+add_executable(time_link ${PROJECT_SOURCE_DIR}/bench/time_link.cc)
+target_link_libraries(time_link PRIVATE gnuradio-neurojscc)
+set_target_properties(time_link PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${package})
+
 # The build tree's package links to the sources, so an edit needs no rebuild.
 file(MAKE_DIRECTORY ${package})
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/neurojscc neurojscc/*.py)

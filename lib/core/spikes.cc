@@ -47,8 +47,10 @@ std::size_t find_kernel(std::span<const std::uint8_t> spikes, std::uint32_t* ind
     const hn::ScalableTag<std::uint32_t> words;
     const hn::Rebind<std::uint8_t, decltype(words)> narrow;
     auto positions = hn::Iota(words, 0);
-    for (; HWY_TARGET <= HWY_AVX3 && first + hn::Lanes(words) <= spikes.size(); first += hn::Lanes(words)) {
-        const auto spiked = hn::Ne(hn::PromoteTo(words, hn::LoadU(narrow, &spikes[first])), hn::Zero(words));
+    for (; HWY_TARGET <= HWY_AVX3 && first + hn::Lanes(words) <= spikes.size();
+         first += hn::Lanes(words)) {
+        const auto spiked =
+            hn::Ne(hn::PromoteTo(words, hn::LoadU(narrow, &spikes[first])), hn::Zero(words));
         hn::StoreU(hn::Compress(positions, spiked), words, indices + found);
         found += hn::CountTrue(words, spiked);
         positions = hn::Add(positions, hn::Set(words, hn::Lanes(words)));

@@ -2,6 +2,7 @@
 """Benchmarks: each module of this package has ``measure(settings)``, which yields its rows."""
 
 import json
+import shlex
 import subprocess
 import sys
 import time
@@ -10,16 +11,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+PACKAGE = Path(__file__).absolute().parents[1]
+
 
 @dataclass(frozen=True)
 class Settings:
     seconds: float = 1.0  # spent on each figure
     torch_python: str | None = None  # an interpreter that has PyTorch
+    avx2: bool = False  # the process is held to it
 
 
 @dataclass(frozen=True)
 class Row:
-    """One rate of ours, beside the peer's and the machine's limit where there are such."""
+    """One rate or time of ours, beside the peer's and the machine's limit where there are such."""
 
     work: str
     unit: str
@@ -44,11 +48,15 @@ def rate(
     return calls * items / spent
 
 
-def run_peer(script: str, *arguments: object, python: str = sys.executable) -> dict[str, Any]:
-    """Run a peer's script and return the JSON object on its last line."""
-    path = Path(__file__).absolute().parents[1] / "peers" / script
-    command = [python, str(path), *map(str, arguments)]
-    finished = subprocess.run(command, capture_output=True, text=True)
+def last_json(*command: object) -> dict[str, Any]:
+    """Run a program and return the JSON object on its last line."""
+    words = list(map(str, command))
+    finished = subprocess.run(words, capture_output=True, text=True)
     if finished.returncode:
-        raise RuntimeError(f"{script} failed: {finished.stderr.strip().splitlines()[-1]}")
+        cause = finished.stderr.strip().rpartition("\n")[2] or f"status {finished.returncode}"
+        raise RuntimeError(f"{shlex.join(words)} failed: {cause}")
     return dict(json.loads(finished.stdout.splitlines()[-1]))
+
+
+def run_peer(script: str, *arguments: object, python: str = sys.executable) -> dict[str, Any]:
+    return last_json(python, PACKAGE / "peers" / script, *arguments)

@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The paper's link at any size, untrained, and the same link in PyTorch."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..model import Model, Spikes
 from . import Settings, run_peer
+from ._interfaces import TimedLink
 
-STEPS = 80
+STEPS, BATCH = 80, 64  # as the peer has them
 
 
 def paper_network(lanes: int, filters: int) -> dict[str, Any]:
@@ -23,8 +25,13 @@ def paper_network(lanes: int, filters: int) -> dict[str, Any]:
     }
 
 
-def paper_model(lanes: int = 676, filters: int = 8, firing: float = 0.05) -> Model:
-    return Model.create("paper", inputs=lanes, firing=firing, network=paper_network(lanes, filters))
+def paper_link(
+    settings: Settings, folder: Path, lanes: int = 676, filters: int = 8, firing: float = 0.05
+) -> TimedLink:
+    network = paper_network(lanes, filters)
+    model = Model.create("paper", inputs=lanes, firing=firing, network=network)
+    model.save(folder / "link.safetensors")
+    return TimedLink(model, random_spikes(BATCH, lanes, firing), settings, folder)
 
 
 def random_spikes(examples: int, lanes: int, firing: float) -> Spikes:

@@ -2,18 +2,20 @@
 """The waveform blocks in flowgraphs, beside a chain of stock blocks."""
 
 import json
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from gnuradio import blocks, gr
 
 from .._native import FrameLayout, ir_channel, spike_channel
+from ..model import Spikes
 from ..waveform import waveform_chain
 from . import Row, Settings, run_peer
+from ._flowgraph import items_per_cpu_second, looped, scheduler_ceiling
+from ._paper_link import STEPS, random_spikes
 
 # The peer's pulse density, noise, echoes and fading.
-LANES, STEPS, DENSITY, SIGMA = 676, 80, 0.05, 0.1
+LANES, DENSITY, SIGMA = 676, 0.05, 0.1
 CHANNELS = {
     "awgn": json.dumps({"taps": [1, [0.3, 0.2], [0.1, -0.1]]}),
     "fading": json.dumps({"delays": [0, 1.3, 2.9], "powers": [1, 0.25, 0.0625], "doppler": 1e-5}),
@@ -21,43 +23,14 @@ CHANNELS = {
 B210 = 61.44e6  # samples a second
 UNIT = "samples/s"
 
-Chain = list[gr.basic_block]
-
 
 def _frame(sps: int = 8, lanes: int = LANES) -> str:
     link = {"lanes": lanes, "steps": STEPS, "density": DENSITY, "sigma": SIGMA}
     return json.dumps({**link, "radio": {"sps": sps}})
 
 
-def _spikes(lanes: int = LANES) -> gr.basic_block:
-    pattern = np.random.default_rng(0).random(STEPS * lanes) < DENSITY
-    return blocks.vector_source_b(pattern.astype(np.uint8).tolist(), True, lanes)
-
-
-def _connect(
-    source: gr.basic_block, items: int, chain: Chain, sink: gr.basic_block
-) -> gr.top_block:
-    size = source.output_signature().sizeof_stream_item(0)
-    head, top = blocks.head(size, items), gr.top_block()
-    for block in (source, head):
-        block.set_max_output_buffer(0, -1)
-        block.set_min_output_buffer(0, 1 << 16 if size == gr.sizeof_gr_complex else 4096)
-    top.connect(source, head, *chain, sink)
-    return top
-
-
-def _items_per_cpu_second(
-    source: gr.basic_block, make: Callable[[], Chain], seconds: float
-) -> float:
-    items = 1024
-    while True:
-        chain = make()
-        sink = blocks.null_sink(chain[-1].output_signature().sizeof_stream_item(0))
-        top, start = _connect(source, items, chain, sink), time.process_time()
-        top.run()
-        if (spent := time.process_time() - start) >= seconds / 2:
-            return items / spent
-        items = int(items * min(20.0, seconds / spent))
+def _pattern(lanes: int = LANES) -> Spikes:
+    return random_spikes(1, lanes, DENSITY)
 
 
 def _chain(
@@ -65,39 +38,45 @@ def _chain(
 ) -> float:
     frame = _frame(sps, lanes)
     samples = FrameLayout(frame).samples(STEPS) / STEPS if blind else lanes * sps
-    return samples * _items_per_cpu_second(
-        _spikes(lanes), lambda: waveform_chain(frame, channel, SIGMA, 1, blind), seconds
-    )
+    chain = waveform_chain(frame, channel, SIGMA, 1, blind)
+    return samples * items_per_cpu_second(looped(_pattern(lanes), lanes), chain, seconds)
 
 
 def _receiver(locked: bool, seconds: float) -> float:
     """Time ir_sync and ir_detector on a looped recording of one frame, or of noise."""
-    sink, chain = blocks.vector_sink_c(), waveform_chain(_frame(), "sdr", SIGMA, 1, True)[:2]
+    modulator, channel, *receiver = waveform_chain(_frame(), "sdr", SIGMA, 1, True)
     if not locked:
-        chain[1] = ir_channel(SIGMA, profile='{"gain": 1e-6}')
-    _connect(_spikes(), STEPS, chain, sink).run()
-    recording = blocks.vector_source_c(sink.data(), True)
-    return _items_per_cpu_second(
-        recording, lambda: waveform_chain(_frame(), blind=True)[2:], seconds
-    )
+        channel = ir_channel(SIGMA, profile='{"gain": 1e-6}')
+    top, sink = gr.top_block(), blocks.vector_sink_c()
+    source = blocks.vector_source_b(_pattern().ravel().tolist(), False, LANES)
+    source.set_min_output_buffer(0, 1024)
+    top.connect(source, modulator, channel, sink)
+    top.run()
+    recording = looped(np.array(sink.data(), np.complex64), gr.sizeof_gr_complex)
+    return items_per_cpu_second(recording, receiver, seconds)
 
 
 def _slots(profile: str, seconds: float) -> float:
-    return LANES * _items_per_cpu_second(
-        _spikes(), lambda: [spike_channel(LANES, SIGMA, profile=profile)], seconds
-    )
+    chain = [spike_channel(LANES, SIGMA, profile=profile)]
+    return LANES * items_per_cpu_second(looped(_pattern(), LANES), chain, seconds)
+
+
+def _stock(channel: str, seconds: float, sps: int = 8) -> tuple[float, str]:
+    report = run_peer("stock_chain.py", "--channel", channel, "--sps", sps, "--seconds", seconds)
+    return report["samples_per_cpu_s"], "stock blocks"
 
 
 def measure(settings: Settings) -> Iterator[Row]:
     seconds = settings.seconds
+    limit = scheduler_ceiling(gr.sizeof_gr_complex, 2, seconds)
     for name, channel in CHANNELS.items():
-        report = run_peer("stock_chain.py", "--channel", name, "--seconds", seconds)
-        peer = report["samples_per_cpu_s"], "stock blocks"
-        yield Row(f"waveform chain, {name}", UNIT, _chain(channel, seconds), *peer)
+        peer = _stock(name, seconds)
+        yield Row(f"waveform chain, {name}", UNIT, _chain(channel, seconds), *peer, limit)
         yield Row(f"blind chain, {name}", UNIT, _chain(channel, seconds, blind=True), *peer)
-    for sps, lanes in ((4, 16), (32, 4096)):
+    for sps, lanes in ((4, 16), (13, 300), (32, 4096)):
         ours = _chain(CHANNELS["awgn"], seconds, sps=sps, lanes=lanes)
-        yield Row(f"waveform chain, {lanes} lanes of {sps} samples", UNIT, ours)
+        work = f"waveform chain, {lanes} lanes of {sps} samples"
+        yield Row(work, UNIT, ours, *_stock("awgn", seconds, sps), limit)
     for state in ("locked", "searching"):
         ours = _receiver(state == "locked", seconds)
         yield Row(f"blind receiver, {state}", UNIT, ours, B210, "a B210")

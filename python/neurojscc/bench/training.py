@@ -10,9 +10,7 @@ from ..data import Dataset, binning_options
 from ..model import Model
 from ..recipe import to_json
 from . import Row, Settings, rate
-from ._paper_link import STEPS, pytorch, random_spikes
-
-BATCH = 64
+from ._paper_link import BATCH, STEPS, pytorch, random_spikes
 
 
 def _trainer(data: Dataset, threads: int, **options: Any) -> _native._Trainer:

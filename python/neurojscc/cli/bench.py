@@ -12,6 +12,7 @@ from .. import _native, bench
 from . import Report
 
 AREAS = [area.name for area in pkgutil.iter_modules(bench.__path__) if area.name[0] != "_"]
+TIME_UNITS = ("µs", "ms")  # less is better
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> Report:
         os.environ.update(
             ONEDNN_MAX_CPU_ISA="AVX2", ATEN_CPU_CAPABILITY="avx2", FBGEMM_ENABLE_INSTRUCTIONS="AVX2"
         )
-    settings, rows = bench.Settings(args.seconds, args.torch), []
+    settings, rows = bench.Settings(args.seconds, args.torch, args.avx2), []
     for area in args.areas or AREAS:
         print(f"timing {area}", file=sys.stderr)
         module = importlib.import_module(f".{area}", bench.__name__)
@@ -51,9 +52,8 @@ def describe(report: Report) -> str:
     for row in report["rows"]:
         line = f"{row['work']:{width}}  {_figure(row['ours']):>8} {row['unit']:12}"
         if row["peer"]:
-            line += (
-                f" {row['ours'] / row['peer']:6.1f}x {row['peer_name']} ({_figure(row['peer'])})"
-            )
+            lead = (row["ours"] / row["peer"]) ** (-1 if row["unit"] in TIME_UNITS else 1)
+            line += f" {lead:6.1f}x {row['peer_name']} ({_figure(row['peer'])})"
         if row["limit"]:
             line += f"  {row['ours'] / row['limit']:.0%} of the limit"
         lines.append(line.rstrip())
