@@ -87,6 +87,25 @@ HWY_INLINE void butterfly(complex (&x)[Radix])
     }
 }
 
+// That of 8, from those of the even and the odd points.
+HWY_INLINE void butterfly(complex (&x)[8])
+{
+    complex even[] = {x[0], x[2], x[4], x[6]}, odd[] = {x[1], x[3], x[5], x[7]}, behind, ahead,
+            unused;
+    butterfly(even);
+    butterfly(odd);
+    constexpr double root = std::numbers::sqrt2 / 2; // an eighth of a turn is (1 - i) times this
+    turn_both_ways(odd[1], odd[1], behind, unused);
+    turn_both_ways(odd[3], odd[3], unused, ahead);
+    x[0] = plus(even[0], odd[0]);
+    x[4] = less(even[0], odd[0]);
+    x[1] = add_scaled(even[1], behind, root);
+    x[5] = add_scaled(even[1], behind, -root);
+    turn_both_ways(even[2], odd[2], x[2], x[6]);
+    x[3] = add_scaled(even[3], ahead, -root);
+    x[7] = add_scaled(even[3], ahead, root);
+}
+
 // Stockham's transform, which goes back and forth between two strips and leaves the points in
 // order.
 struct transform {
@@ -99,6 +118,8 @@ struct transform {
         for (std::size_t done = 1, left = length; left > 1; std::swap(strip, spare)) {
             const std::size_t radix = left % 5 == 0   ? pass<5>(strip, spare, done, left /= 5)
                                       : left % 3 == 0 ? pass<3>(strip, spare, done, left /= 3)
+                                      : left % 8 == 0 && left != 16
+                                          ? pass<8>(strip, spare, done, left /= 8)
                                       : left % 4 == 0 ? pass<4>(strip, spare, done, left /= 4)
                                                       : pass<2>(strip, spare, done, left /= 2);
             done *= radix;
@@ -112,16 +133,16 @@ struct transform {
         const std::size_t gap = done * left * point, run = done * point;
         for (std::size_t step = 0; step < done * left; step += done, to += (Radix - 1) * run) {
             complex turn[Radix];
-#pragma GCC unroll 5
+#pragma GCC unroll 8
             for (std::size_t k = 1; k < Radix; ++k)
                 turn[k] = {hn::Set(d, turns[2 * k * step]), hn::Set(d, turns[2 * k * step + 1])};
             for (const double* end = from + run; from < end; from += point, to += point) {
                 complex x[Radix];
-#pragma GCC unroll 5
+#pragma GCC unroll 8
                 for (std::size_t k = 0; k < Radix; ++k)
                     x[k] = load(from + k * gap);
                 butterfly(x);
-#pragma GCC unroll 5
+#pragma GCC unroll 8
                 for (std::size_t k = 0; k < Radix; ++k)
                     store(k && step ? times(x[k], turn[k]) : x[k], to + k * run);
             }

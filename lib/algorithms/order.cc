@@ -187,7 +187,7 @@ sort_circuit::method sort_circuit::quickest_method() const
     const double pairs = d_length <= most_ranked_by_pairs
                              ? length * length * (d_code.is_wide() ? 0.25 : 0.15)
                              : INFINITY;
-    const double counting = passes * (600 + (passes > 1 ? 4.6 : 3.4) * length),
+    const double counting = passes * (1100 + (passes > 1 ? 4.6 : 3.4) * length),
                  network = network_cycles(d_code, d_length);
     if (pairs < std::min(counting, network))
         return method::pairs;
