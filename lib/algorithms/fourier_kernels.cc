@@ -115,23 +115,24 @@ struct transform {
     // Returns the strip that holds the result, and leaves the other in `spare`.
     double* operator()(double* strip, double*& spare) const
     {
-        for (std::size_t done = 1, left = length; left > 1; std::swap(strip, spare)) {
-            const std::size_t radix = left % 5 == 0   ? pass<5>(strip, spare, done, left /= 5)
-                                      : left % 3 == 0 ? pass<3>(strip, spare, done, left /= 3)
-                                      : left % 8 == 0 && left != 16
-                                          ? pass<8>(strip, spare, done, left /= 8)
-                                      : left % 4 == 0 ? pass<4>(strip, spare, done, left /= 4)
-                                                      : pass<2>(strip, spare, done, left /= 2);
-            done *= radix;
+        for (std::size_t done = 1, left = length; left > 1; left = length / done) {
+            const auto step = left % 5 == 0                 ? &transform::pass<5>
+                              : left % 3 == 0               ? &transform::pass<3>
+                              : left % 8 == 0 && left != 16 ? &transform::pass<8>
+                              : left % 4 == 0               ? &transform::pass<4>
+                                                            : &transform::pass<2>;
+            done *= (this->*step)(strip, spare, done);
+            std::swap(strip, spare);
         }
         return strip;
     }
 
+    // Takes one more factor of the length, after those whose product is `done`, and returns it.
     template <std::size_t Radix>
-    std::size_t pass(const double* from, double* to, std::size_t done, std::size_t left) const
+    std::size_t pass(const double* from, double* to, std::size_t done) const
     {
-        const std::size_t gap = done * left * point, run = done * point;
-        for (std::size_t step = 0; step < done * left; step += done, to += (Radix - 1) * run) {
+        const std::size_t part = length / Radix, gap = part * point, run = done * point;
+        for (std::size_t step = 0; step < part; step += done, to += (Radix - 1) * run) {
             complex turn[Radix];
 #pragma GCC unroll 8
             for (std::size_t k = 1; k < Radix; ++k)
