@@ -57,27 +57,14 @@ public:
                      const uhd::tx_metadata_t& metadata,
                      double /*timeout*/) override
     {
-        constexpr double latency = 0.2, depth = 0.4; // seconds: long, as a test machine may be busy
-        const double rate = d_state->rate, most = air::capacity / 4.0 / rate;
-        const auto now = static_cast<std::int64_t>(air::seconds() * rate);
-        const bool is_late = now > d_time + patience_of(*d_state);
-        const bool ran_dry = d_in_burst && (is_late || d_stall.strikes_within(count));
-        if (count > 0 && ran_dry) {
-            ++d_state->unreported_underflows;
-            d_time += packet_samples;
+        // By packets, so that a fault's place does not depend on how much the scheduler hands over.
+        const std::span samples(static_cast<const sample*>(buffers[0]), count);
+        for (std::size_t sent = 0; sent < count; sent += packet_samples)
+            send_packet(samples.subspan(sent, std::min(packet_samples, count - sent)));
+        if (metadata.end_of_burst) {
+            d_in_burst = false;
+            d_air.unsent_from() = 0;
         }
-        if (ran_dry || !d_in_burst)
-            d_time =
-                std::max(d_time, now + static_cast<std::int64_t>(std::min(latency, most) * rate));
-        d_in_burst = (d_in_burst || count > 0) && !metadata.end_of_burst;
-
-        d_air.unsent_from() = d_time;
-        air::sleep_until(static_cast<double>(d_time) / rate - std::min(depth, most));
-        if (count > 0)
-            d_air.write(d_time, {static_cast<const sample*>(buffers[0]), count},
-                        static_cast<float>(std::pow(10, d_state->tx_gain / 20)));
-        d_time += static_cast<std::int64_t>(count);
-        d_air.unsent_from() = d_in_burst ? d_time : 0;
         return count;
     }
 
@@ -93,6 +80,29 @@ public:
 #endif
 
 private:
+    void send_packet(std::span<const sample> packet)
+    {
+        constexpr double latency = 0.2, depth = 0.4; // seconds: long, as a test machine may be busy
+        const double rate = d_state->rate, most = air::capacity / 4.0 / rate;
+        const auto now = static_cast<std::int64_t>(air::seconds() * rate);
+        const bool stalls = d_stall.strikes_within(packet.size());
+        const bool ran_dry = d_in_burst && (stalls || now > d_time + patience_of(*d_state));
+        if (ran_dry) {
+            ++d_state->unreported_underflows;
+            d_time += packet_samples;
+        }
+        if (ran_dry || !d_in_burst)
+            d_time =
+                std::max(d_time, now + static_cast<std::int64_t>(std::min(latency, most) * rate));
+        d_in_burst = true;
+
+        d_air.unsent_from() = d_time;
+        air::sleep_until(static_cast<double>(d_time) / rate - std::min(depth, most));
+        d_air.write(d_time, packet, static_cast<float>(std::pow(10, d_state->tx_gain / 20)));
+        d_time += std::ssize(packet);
+        d_air.unsent_from() = d_time;
+    }
+
     std::shared_ptr<mock_state> d_state;
     air d_air;
     recurring_fault d_stall;
