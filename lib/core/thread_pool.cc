@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
+#include <gnuradio/neurojscc/core/aligned.h>
 #include <gnuradio/neurojscc/core/error.h>
 #include <gnuradio/neurojscc/core/thread_pool.h>
 
@@ -99,6 +100,18 @@ void thread_pool::run(std::size_t count, const std::function<void(std::size_t, s
     d_state->changed.wait(lock, is_done);
     if (d_state->failure)
         std::rethrow_exception(std::exchange(d_state->failure, nullptr));
+}
+
+void thread_pool::run_in_groups(
+    std::size_t count,
+    std::size_t largest,
+    const std::function<void(std::size_t, std::size_t, std::size_t)>& job)
+{
+    const std::size_t groups = std::min(count, round_up(divide_up(count, largest), size()));
+    run(groups, [&](std::size_t group, std::size_t worker) {
+        const std::size_t first = group * count / groups;
+        job(first, (group + 1) * count / groups - first, worker);
+    });
 }
 
 } // namespace gr::neurojscc

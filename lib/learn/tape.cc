@@ -173,7 +173,7 @@ void tape::record::forward(std::size_t example, std::span<const Value> inputs, r
     state.reset(key);
     for (auto& own : traces[chunk])
         own.spikes[member].clear();
-    const auto note = [&](std::size_t t) {
+    const auto note = [&](const snn::runner&, std::size_t t) {
         for (int source = projection::input; source < std::ssize(net.populations); ++source) {
             auto& own = trace(chunk, source);
             const std::size_t at = row(t, member) * own.width;
@@ -189,7 +189,7 @@ void tape::record::forward(std::size_t example, std::span<const Value> inputs, r
     else
         for (std::size_t t = 0; t < setup.steps; ++t) {
             state.step(inputs.subspan(t * net.input.size()));
-            note(t);
+            note(state, t);
         }
 }
 

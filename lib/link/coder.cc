@@ -55,7 +55,8 @@ void coder::reset(std::uint64_t seed, std::uint64_t example, std::uint64_t epoch
         own.state.reset(example_key(seed, d_side, epoch, example, own.index));
 }
 
-void coder::process(std::span<const std::uint8_t> in, std::span<std::uint8_t> out)
+template <class Run>
+void coder::run_parts(std::span<const std::uint8_t> in, std::span<std::uint8_t> out, const Run& run)
 {
     const std::size_t steps = in.size() / d_inputs;
     require(in.size() == steps * d_inputs && out.size() == steps * d_outputs,
@@ -74,11 +75,39 @@ void coder::process(std::span<const std::uint8_t> in, std::span<std::uint8_t> ou
                   : d_model->heard(in, d_seen);
         const std::size_t first = sends ? d_model->lane_of(d_model->transmitters[index], 0) : 0;
         const std::size_t stride = sends ? d_model->lane_stride() : 1;
-        own.state.run(seen, [&](std::size_t t) {
-            for (const auto fired : own.state.active(own.plan->net().output_index()).indices)
-                out[t * d_outputs + first + fired * stride] = 1;
+        const int output = own.plan->net().output_index();
+        run(own, seen, [&](const snn::runner& state, std::size_t row) {
+            for (const auto fired : state.active(output).indices)
+                out[row * d_outputs + first + fired * stride] = 1;
         });
     }
+}
+
+void coder::process(std::span<const std::uint8_t> in, std::span<std::uint8_t> out)
+{
+    run_parts(in, out, [](part& own, auto seen, const auto& after) { own.state.run(seen, after); });
+}
+
+void coder::process(const examples& which,
+                    std::span<const std::uint8_t> in,
+                    std::span<std::uint8_t> out)
+{
+    require(which.count > 0 && in.size() % (which.count * d_inputs) == 0,
+            "{} spikes are not {} examples of {} inputs", in.size(), which.count, d_inputs);
+    run_parts(in, out, [&](part& own, auto seen, const auto& after) {
+        std::vector<random_key> keys(which.count);
+        for (std::size_t i = 0; i < keys.size(); ++i)
+            keys[i] = example_key(which.seed, d_side, which.epoch, which.first + i, own.index);
+        own.state.run_examples(keys, seen, after);
+    });
+}
+
+std::size_t coder::team_size() const
+{
+    std::size_t size = 1;
+    for (const auto& own : d_parts)
+        size = std::max(size, own.plan->team_size());
+    return size;
 }
 
 std::uint64_t coder::operations() const

@@ -9,6 +9,11 @@ namespace {
 
 constexpr std::size_t examples_per_heartbeat = 256;
 
+std::span<std::uint8_t> part(std::span<std::uint8_t> all, std::size_t index, std::size_t size)
+{
+    return all.subspan(index * size, size);
+}
+
 // One thread's copy of the link.
 struct station {
     std::vector<coder> encoders;
@@ -43,58 +48,67 @@ public:
                 encoders.push_back(coder::encoder(link, options.weights, index, true));
             decoder.emplace(coder::decoder(link, options.weights, true));
         }
-        for (std::size_t worker = 0; worker < pool.size(); ++worker) {
-            auto& own = d_stations.emplace_back(
-                station{encoders, decoder, separate,
-                        radio::slot_channel(link->channel_config(options.channel))});
-            own.input.resize(examples.steps * link->inputs());
-            own.sent.resize(slots() * std::max<std::size_t>(1, encoders.size()));
-            own.received.resize(slots());
-            own.output.resize(examples.steps * link->classes.size());
-        }
-        d_sent.resize(examples.size());
+        for (std::size_t worker = 0; worker < pool.size(); ++worker)
+            d_stations.push_back({encoders, decoder, separate,
+                                  radio::slot_channel(link->channel_config(options.channel))});
+        for (const auto& encoder : encoders)
+            d_team_size = std::max(d_team_size, encoder.team_size());
+        if (decoder)
+            d_team_size = std::max(d_team_size, decoder->team_size());
+        d_sent.resize(examples.size() * transmitters());
     }
 
     // Encodes every example, and returns the density.
     double send(std::uint64_t draw)
     {
-        for_each_example([&](std::size_t example, station& own) {
-            d_examples.examples[example].unpack(own.input);
-            if (own.separate)
-                own.separate->codes().send(own.input, own.sent);
-            for (std::size_t i = 0; i < own.encoders.size(); ++i) {
-                own.encoders[i].reset(d_options.seed, example, draw);
-                own.encoders[i].process(own.input,
-                                        std::span(own.sent).subspan(i * slots(), slots()));
+        for_each_team([&](std::size_t first, std::size_t count, station& own) {
+            const std::size_t given = d_examples.steps * d_link.inputs();
+            own.input.resize(count * given);
+            for (std::size_t m = 0; m < count; ++m)
+                d_examples.examples[first + m].unpack(part(own.input, m, given));
+            own.sent.resize(count * slots());
+            for (std::size_t i = 0; i < transmitters(); ++i) {
+                if (own.separate) {
+                    own.separate->codes().send(own.input, own.sent);
+                } else {
+                    own.encoders[i].process({d_options.seed, first, draw, count}, own.input,
+                                            own.sent);
+                }
+                for (std::size_t m = 0; m < count; ++m)
+                    d_sent[(first + m) * transmitters() + i] =
+                        spike_raster(slots(), part(own.sent, m, slots()));
             }
-            d_sent[example] = spike_raster(slots(), own.sent);
         });
         double pulses = 0;
         for (const auto& raster : d_sent)
             pulses += static_cast<double>(raster.count());
-        return pulses / static_cast<double>(slots() * d_sent.size());
+        return pulses / static_cast<double>(slots() * d_examples.size());
     }
 
     // Returns each example's leading class after each step.
     std::vector<std::vector<int>> receive(std::uint64_t draw, double sigma)
     {
-        std::vector<std::vector<int>> leaders(d_sent.size());
-        for_each_example([&](std::size_t example, station& own) {
-            d_sent[example].unpack(own.sent);
-            std::vector<std::span<const std::uint8_t>> signals(own.sent.size() / slots());
-            for (std::size_t i = 0; i < signals.size(); ++i)
-                signals[i] = std::span(own.sent).subspan(i * slots(), slots());
-            own.channel.reset(d_options.seed, draw, example, sigma);
-            own.channel.transmit(signals, own.received);
+        std::vector<std::vector<int>> leaders(d_examples.size());
+        for_each_team([&](std::size_t first, std::size_t count, station& own) {
+            own.received.resize(count * slots());
+            for (std::size_t m = 0; m < count; ++m) {
+                own.channel.reset(d_options.seed, draw, first + m, sigma);
+                own.channel.transmit(signals_of(first + m, own.sent),
+                                     part(own.received, m, slots()));
+            }
             if (own.separate) {
-                leaders[example] = own.separate->classify(
-                    own.received, example_key(d_options.seed, stage::decoder, draw, example));
+                leaders[first] = own.separate->classify(
+                    own.received, example_key(d_options.seed, stage::decoder, draw, first));
             } else if (own.decoder) {
-                own.decoder->reset(d_options.seed, example, draw);
-                own.decoder->process(own.received, own.output);
-                rate_decoder decision(d_link.classes.size());
-                decision.add(own.output);
-                leaders[example] = decision.leaders();
+                const std::size_t outputs = d_examples.steps * d_link.classes.size();
+                own.output.resize(count * outputs);
+                own.decoder->process({d_options.seed, first, draw, count}, own.received,
+                                     own.output);
+                for (std::size_t m = 0; m < count; ++m) {
+                    rate_decoder decision(d_link.classes.size());
+                    decision.add(part(own.output, m, outputs));
+                    leaders[first + m] = decision.leaders();
+                }
             }
         });
         return leaders;
@@ -114,7 +128,7 @@ public:
                     separate->codes().receiving_operations() + separate->classifier_operations();
             }
         }
-        const auto passes = static_cast<double>(d_sent.size() * d_options.draws);
+        const auto passes = static_cast<double>(d_examples.size() * d_options.draws);
         result.encoder_operations = static_cast<double>(encoding) / passes;
         result.decoder_operations = static_cast<double>(decoding) / passes;
     }
@@ -122,12 +136,32 @@ public:
 private:
     std::size_t slots() const { return d_examples.steps * d_link.lanes(); }
 
-    void for_each_example(const std::function<void(std::size_t, station&)>& job)
+    std::size_t transmitters() const
     {
-        for (std::size_t first = 0; first < d_sent.size(); first += examples_per_heartbeat) {
-            d_pool.run(
-                std::min(examples_per_heartbeat, d_sent.size() - first),
-                [&](std::size_t i, std::size_t worker) { job(first + i, d_stations[worker]); });
+        return std::max<std::size_t>(1, d_link.transmitters.size());
+    }
+
+    std::vector<std::span<const std::uint8_t>> signals_of(std::size_t example,
+                                                          std::vector<std::uint8_t>& store) const
+    {
+        store.resize(transmitters() * slots());
+        std::vector<std::span<const std::uint8_t>> signals;
+        for (std::size_t i = 0; i < transmitters(); ++i) {
+            d_sent[example * transmitters() + i].unpack(part(store, i, slots()));
+            signals.emplace_back(part(store, i, slots()));
+        }
+        return signals;
+    }
+
+    // Calls job(first example, how many, station).
+    void for_each_team(const std::function<void(std::size_t, std::size_t, station&)>& job)
+    {
+        for (std::size_t first = 0; first < d_examples.size(); first += examples_per_heartbeat) {
+            d_pool.run_in_groups(std::min(examples_per_heartbeat, d_examples.size() - first),
+                                 d_team_size,
+                                 [&](std::size_t i, std::size_t count, std::size_t worker) {
+                                     job(first + i, count, d_stations[worker]);
+                                 });
             d_options.heartbeat();
         }
     }
@@ -137,7 +171,8 @@ private:
     const evaluation_options& d_options;
     thread_pool& d_pool;
     std::vector<station> d_stations;
-    std::vector<spike_raster> d_sent; // [transmitters, slots]
+    std::vector<spike_raster> d_sent; // by example, then transmitter
+    std::size_t d_team_size = 1;      // and so it stays for separate coding
 };
 
 } // namespace

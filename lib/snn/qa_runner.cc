@@ -15,6 +15,7 @@ class qa_runner : public CppUnit::TestFixture
     CPPUNIT_TEST(no_output_depends_on_a_later_input);
     CPPUNIT_TEST(many_spikes_do_not_overflow_integer_sums);
     CPPUNIT_TEST(a_wide_network_does_the_same_in_one_call_as_step_by_step);
+    CPPUNIT_TEST(a_team_does_what_its_members_would_alone);
     CPPUNIT_TEST(a_description_survives_a_round_trip);
     CPPUNIT_TEST(bad_descriptions_are_refused);
     CPPUNIT_TEST_SUITE_END();
@@ -129,7 +130,7 @@ class qa_runner : public CppUnit::TestFixture
             std::ranges::copy(random_spikes(inputs, std::array{0.05f, 0.0f, 0.4f, 1.0f}[t % 4], t),
                               std::back_inserter(spikes));
         const plan bytes(net, precision::int8), exact(net, precision::f32);
-        CPPUNIT_ASSERT(bytes.steps_ahead() > 1 && bytes.steps_ahead() < length);
+        CPPUNIT_ASSERT(bytes.shared_steps() > 1 && bytes.shared_steps() < length);
 
         std::vector<std::vector<float>> expected;
         runner single(bytes), reference(exact);
@@ -146,12 +147,44 @@ class qa_runner : public CppUnit::TestFixture
         for_each_instruction_set([&] {
             runner whole(bytes);
             std::size_t seen = 0;
-            whole.run(spikes, [&](std::size_t t) {
+            whole.run(spikes, [&](const runner&, std::size_t t) {
                 CPPUNIT_ASSERT_EQUAL(seen++, t);
                 CPPUNIT_ASSERT(std::ranges::equal(expected[t], whole.potentials(0)));
             });
             CPPUNIT_ASSERT_EQUAL(length, seen);
         });
+    }
+
+    // The routes are known ahead, delayed, from the same step, and of real values.
+    static void a_team_does_what_its_members_would_alone()
+    {
+        constexpr std::size_t inputs = 500, length = 45, members = 11;
+        const auto net = random_network(R"([
+            {"name": "a", "neurons": 531, "cosines": 4, "from": [{"source": "input"},
+                {"source": "input", "delay": 1}, {"source": "a", "delay": 1}]},
+            {"name": "b", "neurons": 520, "cosines": 4, "activation": "sigmoid"},
+            {"neurons": 510, "cosines": 4}])",
+                                        {inputs, 1, 1}, 1);
+        const auto spikes = random_spikes(members * length * inputs, 0.3f, 5);
+        const plan shared(net, precision::int8);
+        runner together(shared, {.count_operations = true}), alone = together;
+        std::vector<random_key> keys(members);
+        for (std::size_t m = 0; m < members; ++m)
+            keys[m] = random_key(m);
+        std::vector<std::size_t> order;
+        std::vector<std::vector<float>> found(members * length);
+        together.run_examples(keys, spikes, [&](const runner& state, std::size_t row) {
+            order.push_back(row);
+            found[row].assign(state.potentials(2).begin(), state.potentials(2).end());
+        });
+        CPPUNIT_ASSERT(!std::ranges::is_sorted(order)); // they did keep in step
+        for (std::size_t row = 0; row < found.size(); ++row) {
+            if (row % length == 0)
+                alone.reset(keys[row / length]);
+            alone.step(std::span(spikes).subspan(row * inputs));
+            CPPUNIT_ASSERT(std::ranges::equal(found[row], alone.potentials(2)));
+        }
+        CPPUNIT_ASSERT_EQUAL(alone.operations(), together.operations());
     }
 
     void a_description_survives_a_round_trip()

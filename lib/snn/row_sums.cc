@@ -238,7 +238,7 @@ void row_sums::add_up(const byte_weights& weights, const sparse_rows& steps)
 
 step_sums row_sums::of_step(const byte_weights& weights, std::size_t step) const
 {
-    return {&d_sums[d_first_piece[step] * weights.stride],
+    return {d_sums.data() + d_first_piece[step] * weights.stride,
             d_first_piece[step + 1] - d_first_piece[step], weights.stride, weights.scales.data()};
 }
 

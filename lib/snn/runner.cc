@@ -9,56 +9,6 @@
 
 namespace gr::neurojscc::snn {
 
-precision parse_precision(std::string_view name)
-{
-    require(name == "int8" || name == "f32", "the precision is int8 or f32, not '{}'", name);
-    return name == "f32" ? precision::f32 : precision::int8;
-}
-
-plan::plan(const network& net, precision weights)
-    : d_network(net), d_precision(weights), d_order(net.update_order())
-{
-    for (const auto& group : net.populations) {
-        auto& routes = d_routes.emplace_back();
-        for (const auto& link : group.projections)
-            routes.push_back({wiring(net, group, link), {}, {}});
-        d_taps.push_back(taps_by_lag(group.filters));
-    }
-    requantise();
-    choose_routes_to_sum_ahead();
-}
-
-// The input is known in advance, so its steps can share each fetch of weights that overflow the
-// core's own cache.
-void plan::choose_routes_to_sum_ahead()
-{
-    constexpr std::size_t cached_bytes = 1 << 20, most_steps = 256, most_sums = 1 << 24;
-    std::size_t count = 0, sums = 0;
-    for (std::size_t index = 0; index < d_routes.size(); ++index)
-        for (std::size_t i = 0; i < d_routes[index].size(); ++i) {
-            const auto& link = d_network.populations[index].projections[i];
-            auto& own = d_routes[index][i];
-            if (link.source == projection::input && link.delay == 0 &&
-                own.bytes.values.size() > cached_bytes) {
-                own.ahead = count++;
-                sums += own.bytes.stride * divide_up(own.bytes.rows, row_sums::most_rows);
-            }
-        }
-    d_steps_ahead = count ? std::min(most_steps, most_sums / sums) : 0;
-}
-
-void plan::requantise()
-{
-    if (d_precision == precision::f32)
-        return;
-    for (std::size_t index = 0; index < d_routes.size(); ++index) {
-        const auto& group = d_network.populations[index];
-        for (std::size_t i = 0; i < group.projections.size(); ++i)
-            if (const auto& link = group.projections[i]; !link.window)
-                d_routes[index][i].bytes.assign(link.weights, link.rows, link.columns);
-    }
-}
-
 void runner::activity_buffer::assign(activity given)
 {
     count = given.indices.size();
@@ -132,44 +82,6 @@ void runner::step(std::span<const float> input)
     finish_step();
 }
 
-void runner::look_ahead(std::span<const std::uint8_t> inputs, lookahead& ahead) const
-{
-    const std::size_t width = d_plan.net().input.size();
-    aligned_vector<std::uint32_t> found(width);
-    ahead.inputs.clear();
-    for (std::size_t at = 0; at < inputs.size(); at += width)
-        ahead.inputs.append({{found.data(), find_spikes(inputs.subspan(at, width), found.data())}});
-    for (const auto index : d_plan.order())
-        for (const auto& route : d_plan.routes(index))
-            if (route.ahead) {
-                ahead.sums.resize(std::max(ahead.sums.size(), *route.ahead + 1));
-                ahead.sums[*route.ahead].add_up(route.bytes, ahead.inputs);
-            }
-}
-
-void runner::run(std::span<const std::uint8_t> inputs,
-                 const std::function<void(std::size_t)>& after)
-{
-    const std::size_t width = d_plan.net().input.size(), steps = inputs.size() / width;
-    if (std::min(steps, d_plan.steps_ahead()) < 2) {
-        for (std::size_t t = 0; t < steps; ++t) {
-            step(inputs.subspan(t * width));
-            after(t);
-        }
-        return;
-    }
-    thread_local lookahead ahead; // shared by the thread's runners, so that it stays in cache
-    const std::size_t each = divide_up(steps, divide_up(steps, d_plan.steps_ahead()));
-    for (std::size_t first = 0; first < steps; first += each) {
-        look_ahead(inputs.subspan(first * width, std::min(each, steps - first) * width), ahead);
-        for (ahead.step = 0; ahead.step < ahead.inputs.size(); ++ahead.step) {
-            begin_step().assign(ahead.inputs[ahead.step]);
-            finish_step(&ahead);
-            after(first + ahead.step);
-        }
-    }
-}
-
 void runner::process(std::span<const std::uint8_t> inputs, std::span<std::uint8_t> outputs)
 {
     const std::size_t in = d_plan.net().input.size(), out = d_plan.net().outputs();
@@ -178,7 +90,7 @@ void runner::process(std::span<const std::uint8_t> inputs, std::span<std::uint8_
             "a network of {} inputs and {} outputs cannot turn {} spikes into {}", in, out,
             inputs.size(), outputs.size());
     std::ranges::fill(outputs, 0);
-    run(inputs, [&](std::size_t t) {
+    run(inputs, [&](const runner&, std::size_t t) {
         for (const auto index : d_states.back().latest.view().indices)
             outputs[t * out + index] = 1;
     });
@@ -202,6 +114,11 @@ void runner::clamp(std::size_t population, std::span<const std::uint8_t> spikes)
         spikes.first(d_plan.net().populations[population].size()));
 }
 
+activity runner::arriving(const projection& link) const
+{
+    return (link.delay ? state(link.source).previous : state(link.source).latest).view();
+}
+
 runner::activity_buffer& runner::begin_step()
 {
     for (auto& own : d_states)
@@ -209,16 +126,16 @@ runner::activity_buffer& runner::begin_step()
     return d_states.front().latest;
 }
 
-void runner::finish_step(const lookahead* ahead)
+void runner::finish_step()
 {
     for (const auto index : d_plan.order())
-        update(index, ahead);
+        update(index, {});
     ++d_step;
 }
 
 // Adds the weights of the spikes that reach a population, filtered, to its potentials.
 void runner::deliver_spikes(std::size_t index,
-                            const lookahead* ahead,
+                            std::span<const step_sums> ready,
                             const potential_ring& pending)
 {
     const auto& group = d_plan.net().populations[index];
@@ -228,15 +145,14 @@ void runner::deliver_spikes(std::size_t index,
     d_arrivals.clear();
     for (std::size_t i = 0; i < group.projections.size(); ++i) {
         const auto& link = group.projections[i];
-        const auto& [wires, bytes, place] = d_plan.routes(index)[i];
-        const auto spikes =
-            (link.delay ? state(link.source).previous : state(link.source).latest).view();
+        const auto& [wires, bytes, shared] = d_plan.routes(index)[i];
+        const auto spikes = arriving(link);
         if (spikes.indices.empty())
             continue;
         if (d_options.count_operations)
             d_operations += wires.reach(spikes) * filters;
-        if (ahead && place) {
-            d_arrivals.push_back(ahead->sums[*place].of_step(bytes, ahead->step));
+        if (!ready.empty() && ready[i].sums) {
+            d_arrivals.push_back(ready[i]);
         } else if (!bytes.values.empty() && !spikes.values) {
             own.sums[i].add_up(bytes, spikes);
             d_arrivals.push_back(own.sums[i].of_step(bytes, 0));
@@ -259,14 +175,14 @@ void runner::deliver_spikes(std::size_t index,
     }
 }
 
-void runner::update(std::size_t index, const lookahead* ahead)
+void runner::update(std::size_t index, std::span<const step_sums> ready)
 {
     const auto& group = d_plan.net().populations[index];
     auto& own = d_states[index + 1];
     const potential_ring pending{own.pending, padded(group.size()), own.now};
     own.now = pending.after(own.now);
 
-    deliver_spikes(index, ahead, pending);
+    deliver_spikes(index, ready, pending);
     const auto [fired, levels] = own.previous.view();
     for (std::size_t at = pending.now; const float tap : group.feedback_filter) {
         for (std::size_t i = 0; i < fired.size(); ++i)

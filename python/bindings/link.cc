@@ -49,12 +49,14 @@ spike_array run_batch(const coder& prototype,
         const py::gil_scoped_release released;
         thread_pool pool(examples > 1 ? threads : 1);
         std::vector coders(pool.size(), prototype);
-        pool.run(examples, [&](std::size_t i, std::size_t worker) {
-            const std::size_t given = inputs.size() / examples, made = outputs.size() / examples;
-            coders[worker].reset(seed, first + i);
-            coders[worker].process(inputs.subspan(i * given, given),
-                                   outputs.subspan(i * made, made));
-        });
+        const std::size_t given = steps * prototype.inputs(), made = steps * prototype.outputs();
+        pool.run_in_groups(examples, prototype.team_size(),
+                           [&](std::size_t i, std::size_t count, std::size_t worker) {
+                               coders[worker].process(
+                                   {.seed = seed, .first = first + i, .count = count},
+                                   inputs.subspan(i * given, count * given),
+                                   outputs.subspan(i * made, count * made));
+                           });
     }
     return out;
 }

@@ -130,3 +130,18 @@ nj.Model.load().save({str(path)!r})
     assert finished.returncode == (-signal.SIGXFSZ if killed else 1)
     assert path.read_bytes() == b"earlier"
     assert killed or (b"cannot write" in finished.stderr and list(tmp_path.iterdir()) == [path])
+
+
+@pytest.mark.parametrize("firing", [0.03, 0.3])
+def test_a_large_network_gives_a_batch_what_it_gives_each_example(firing):
+    model = nj.Model.create("paper", inputs=400, steps=12, firing=firing)
+    spikes = np.random.default_rng(0).random((37, 12, 400)) < firing
+    sent = np.stack([model.encode(each, example=i) for i, each in enumerate(spikes)])
+    for threads in (1, 2):
+        assert np.array_equal(model.encode(spikes, threads=threads), sent)
+
+    labels = model.classify(sent)
+    report = nj.evaluate(model, nj.Dataset(list(zip(spikes, labels))), snr=100, draws=1)
+    assert len(set(labels)) == 2
+    assert report["accuracy"] == 1
+    assert report["pulses_per_example"] == pytest.approx(sent.sum() / 37)

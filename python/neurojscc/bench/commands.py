@@ -14,10 +14,11 @@ MANY = 50  # examples, whose samples fill 180 MB
 
 
 def _pytorch_start_up(settings: Settings) -> tuple[float | None, str]:
-    if (python := settings.torch_python) is None:
+    if settings.torch_python is None:
         return None, ""
+    command = [settings.torch_python, "-c", "import torch"]
     runs = rate(
-        lambda: subprocess.run([python, "-c", "import torch"], check=True),
+        lambda: subprocess.run(command, check=True),
         1,
         settings.seconds,
         time.perf_counter,

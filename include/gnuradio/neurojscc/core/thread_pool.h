@@ -23,6 +23,12 @@ public:
     // If jobs throw, the exception of the lowest index is thrown here. Jobs must not call run().
     void run(std::size_t count, const std::function<void(std::size_t, std::size_t)>& job);
 
+    // The same for groups of up to `largest` consecutive indices, of a size that keeps every thread
+    // busy: job(first index, how many, worker).
+    void run_in_groups(std::size_t count,
+                       std::size_t largest,
+                       const std::function<void(std::size_t, std::size_t, std::size_t)>& job);
+
 private:
     struct state;
     std::unique_ptr<state> d_state;

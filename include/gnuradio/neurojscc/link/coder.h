@@ -32,6 +32,17 @@ public:
     // Its next steps: [steps, inputs] to [steps, outputs].
     void process(std::span<const std::uint8_t> in, std::span<std::uint8_t> out);
 
+    struct examples {
+        std::uint64_t seed = 0, first = 0, epoch = 0;
+        std::size_t count = 1;
+    };
+    // Whole examples with consecutive numbers: [count, steps, inputs] to [count, steps, outputs].
+    // Afterwards the coder needs a reset().
+    void
+    process(const examples& which, std::span<const std::uint8_t> in, std::span<std::uint8_t> out);
+    // How many at a time are quickest.
+    std::size_t team_size() const;
+
     std::uint64_t operations() const;
 
 private:
@@ -44,6 +55,9 @@ private:
     coder(std::shared_ptr<const model> link, stage side, std::size_t inputs, std::size_t outputs);
     void
     add(const snn::network& net, snn::precision weights, std::size_t index, bool count_operations);
+    // Has run(part, its inputs, an observer that writes its outputs) fill `out`.
+    template <class Run>
+    void run_parts(std::span<const std::uint8_t> in, std::span<std::uint8_t> out, const Run& run);
 
     std::shared_ptr<const model> d_model;
     stage d_side;

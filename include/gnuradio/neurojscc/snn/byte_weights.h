@@ -33,7 +33,8 @@ struct step_sums {
     const float* scales;
 };
 
-// Sets the currents to the parts' scaled sums, for whole lines from column `first` on.
+// Sets the currents to the parts' scaled sums, for whole lines from column `first` on. Each part
+// has at least one piece.
 void to_currents(std::span<const step_sums> parts, std::size_t first, std::span<float> currents);
 
 // The sums of the weight rows that binary spikes pick, for one step or many. They are exact, so
@@ -45,7 +46,6 @@ public:
     // A row of `steps` is a step. Where they pick each weight many times, it is fetched only once.
     void add_up(const byte_weights& weights, const sparse_rows& steps);
 
-    // Of a step that has spikes.
     step_sums of_step(const byte_weights& weights, std::size_t step) const;
 
     // A step's spikes, or as many of them as 16-bit sums can take.

@@ -52,6 +52,9 @@ struct projection {
     aligned_vector<float> weights;
     std::size_t rows = 0;
     std::size_t columns = 0;
+
+    // Whether its spikes are the steps' own inputs, so that no neuron has to fire first.
+    bool is_known_ahead() const { return source == input && delay == 0; }
 };
 
 using filter = std::vector<float>; // taps, from lag 0

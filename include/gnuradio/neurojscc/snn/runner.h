@@ -25,8 +25,9 @@ public:
     struct route {
         wiring wires;
         byte_weights bytes; // empty where f32 is used
-        // Its place among the routes that are summed for many steps ahead, if it is one.
-        std::optional<std::size_t> ahead;
+        // Its place among the routes that overflow a core's own cache, if it is one. A team of
+        // runners shares each fetch of their weights.
+        std::optional<std::size_t> shared;
     };
 
     plan(const network& net, precision weights);
@@ -39,18 +40,21 @@ public:
     // One for each of a population's projections.
     const std::vector<route>& routes(std::size_t population) const { return d_routes[population]; }
     std::span<const filter_tap> taps(std::size_t population) const { return d_taps[population]; }
-    // How many steps of input to sum at a time; 0 if no route gains by that.
-    std::size_t steps_ahead() const { return d_steps_ahead; }
+    // How many steps, of one runner or several, to sum the shared routes for at a time; 0 if there
+    // are none.
+    std::size_t shared_steps() const { return d_shared_steps; }
+    // How many examples are best run together.
+    std::size_t team_size() const { return d_team_size; }
 
 private:
-    void choose_routes_to_sum_ahead();
+    void choose_shared_routes();
 
     const network& d_network;
     precision d_precision;
     std::vector<std::size_t> d_order;
     std::vector<std::vector<route>> d_routes;
     std::vector<std::vector<filter_tap>> d_taps;
-    std::size_t d_steps_ahead = 0;
+    std::size_t d_shared_steps = 0, d_team_size = 1;
 };
 
 // A network's state as it goes through one example.
@@ -65,6 +69,9 @@ public:
         std::function<void(std::size_t population, std::span<float> potentials)> adjust{};
     };
 
+    // Sees a runner after a step, which is a row of the inputs. It must not run a network.
+    using observer = std::function<void(const runner& state, std::size_t row)>;
+
     runner(const plan& shared, options chosen);
     explicit runner(const plan& shared) : runner(shared, {}) {}
 
@@ -75,10 +82,14 @@ public:
     // One step, from a byte or a real value for each input.
     void step(std::span<const std::uint8_t> input);
     void step(std::span<const float> input);
-    // Any number of steps, [steps, inputs], with a call after each, which must not run a network.
-    // A large network is quicker so than a step at a time, and does the same.
-    void run(std::span<const std::uint8_t> inputs,
-             const std::function<void(std::size_t step)>& after);
+    // Any number of steps, [steps, inputs]. The result is that of step(), but a large network gets
+    // there sooner.
+    void run(std::span<const std::uint8_t> inputs, const observer& after);
+    // Whole examples, [examples, steps, inputs], each begun with its key. Some may go in step with
+    // each other, on runners of their own, so only `after` can tell what became of them.
+    void run_examples(std::span<const random_key> keys,
+                      std::span<const std::uint8_t> inputs,
+                      const observer& after);
     // [steps, inputs] to [steps, outputs].
     void process(std::span<const std::uint8_t> inputs, std::span<std::uint8_t> outputs);
 
@@ -95,6 +106,8 @@ public:
     std::uint64_t operations() const { return d_operations; }
 
 private:
+    friend class team;
+
     struct activity_buffer {
         aligned_vector<std::uint32_t> indices;
         std::vector<float> values; // empty while binary
@@ -115,18 +128,15 @@ private:
         std::size_t now = 0;        // in `pending`
     };
 
-    struct lookahead {
-        sparse_rows inputs;         // by step
-        std::vector<row_sums> sums; // by route::ahead
-        std::size_t step = 0;
-    };
-
     const population_state& state(int source) const { return d_states[source + 1]; }
-    void look_ahead(std::span<const std::uint8_t> inputs, lookahead& ahead) const;
+    activity arriving(const projection& link) const;
     activity_buffer& begin_step();
-    void finish_step(const lookahead* ahead = nullptr);
-    void deliver_spikes(std::size_t index, const lookahead* ahead, const potential_ring& pending);
-    void update(std::size_t index, const lookahead* ahead);
+    void finish_step();
+    // `ready` is empty, or has for each projection what the team has summed, if anything.
+    void deliver_spikes(std::size_t index,
+                        std::span<const step_sums> ready,
+                        const potential_ring& pending);
+    void update(std::size_t index, std::span<const step_sums> ready);
 
     const plan& d_plan;
     options d_options;
