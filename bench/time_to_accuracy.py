@@ -15,7 +15,7 @@ from statistics import mean
 from gnuradio.neurojscc.bench import last_json, run_peer
 
 PEERS = ["torch_link.py --epochs 60", "torch_conv_link.py --epochs 70 --batch 16 --decay 3"]
-OURS = ["--epochs 25", "--epochs 60", "--preset best --epochs 50"]
+OURS = ["--epochs 25", "--epochs 60", "--preset best --epochs 50", "--preset best --epochs 110"]
 SEEDS = (0, 1, 2)  # of ours; the peers take too long for more than one
 CONDITIONS = ("--snr", -20, "--threads", 1)
 

@@ -184,7 +184,7 @@ class qa_tape : public CppUnit::TestFixture
         for (auto& link : net.populations[0].projections)
             std::ranges::fill(link.weights, 0.0f);
         const auto gradient_in = [&](snn::precision weights) {
-            constexpr std::size_t batch = 21, length = 30;
+            constexpr std::size_t batch = 21, length = 40;
             thread_pool pool(2);
             tape record(net, {.examples = batch, .steps = length, .weights = weights});
             record.prepare(pool);
@@ -206,6 +206,7 @@ class qa_tape : public CppUnit::TestFixture
             for (std::size_t i = 0; i < exact.size(); ++i) {
                 auto error = rounded[i].weights;
                 std::ranges::transform(error, exact[i].weights, error.begin(), std::minus());
+                CPPUNIT_ASSERT(sum_of_squares(error) > 0);
                 CPPUNIT_ASSERT(sum_of_squares(error) <
                                0.02 * 0.02 * sum_of_squares(exact[i].weights));
             }

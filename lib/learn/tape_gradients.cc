@@ -52,7 +52,10 @@ void tape::record::sum_dense_gradient(
 
 bool tape::record::rounds_gradient(int index) const
 {
+    constexpr std::size_t least_rows =
+        512; // in a chunk; with fewer, the sums are too short to gain
     return setup.weights == snn::precision::int8 && !setup.relaxed &&
+           all_rows.size() >= least_rows &&
            std::ranges::any_of(net.populations[index].projections,
                                [](const auto& link) { return !link.window; });
 }
@@ -103,8 +106,8 @@ void tape::record::sum_rounded_gradient(int index, std::size_t projection, range
 void tape::collect(thread_pool& pool, snn::network& sums)
 {
     // A job's weights, and its part of a chunk's gradients, should stay in the core's own cache.
-    constexpr std::size_t cached = 1 << 16; // values
-    constexpr std::size_t rounded_rows = 256;
+    constexpr std::size_t cached = 1 << 16;    // values
+    constexpr std::size_t most_sums = 1 << 23; // that a job holds, from rounded gradients
     auto& own = *d_record;
     std::vector<std::function<void()>> jobs;
     for (int index = 0; index < std::ssize(sums.populations); ++index) {
@@ -126,7 +129,8 @@ void tape::collect(thread_pool& pool, snn::network& sums)
                 continue;
             }
             if (own.is_rounded(index, link)) {
-                for (const auto rows : pieces(link.rows, rounded_rows))
+                const std::size_t each_row = own.traces.size() * link.weights.size() / link.rows;
+                for (const auto rows : pieces(link.rows, divide_up(most_sums, each_row)))
                     jobs.emplace_back([=, &own, &link] {
                         own.sum_rounded_gradient(index, i, rows, link.weights.data());
                     });
