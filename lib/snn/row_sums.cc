@@ -65,8 +65,9 @@ sum_along_rows(const byte_weights& weights, std::span<const piece> pieces, std::
 {
     const std::uint8_t* matrix = weights.values.data();
     const std::size_t stride = weights.stride;
-    // Prefetching each row's next strip slows a matrix that stays in the last cache.
-    const bool fetch_ahead = weights.values.size() > 6 << 20;
+    // Prefetching each row's next strip slows a matrix that stays in the last cache, unless the
+    // strips are too narrow to keep that cache busy.
+    const bool fetch_ahead = weights.values.size() > (tallies * vector_bytes < 256 ? 1U : 6U) << 20;
     for (const auto rows : pieces) {
         std::size_t at = 0;
         const auto take = [&]<std::size_t Vectors>() HWY_ATTR {
