@@ -93,24 +93,24 @@ sum_along_rows(const byte_weights& weights, std::span<const piece> pieces, std::
 }
 
 // Takes one line's width of the matrix at a time, which stays in the first cache while all pieces
-// pick from it. Pieces go in teams of like length, the shorter made up with the row of zeros.
+// pick from it. Pieces go in bunches of like length, the shorter made up with the row of zeros.
 HWY_FLATTEN void
 sum_down_columns(const byte_weights& weights, std::span<const piece> pieces, std::uint16_t* sums)
 {
-    constexpr std::size_t vectors = line / vector_bytes, team = tallies / vectors;
+    constexpr std::size_t vectors = line / vector_bytes, bunch = tallies / vectors;
     const std::size_t stride = weights.stride;
     std::vector<std::size_t> order(pieces.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, std::greater(), [&](std::size_t i) { return pieces[i].size(); });
-    order.resize(round_up(order.size(), team), order.back());
+    order.resize(round_up(order.size(), bunch), order.back());
     std::vector<std::uint32_t> offsets;
-    for (std::size_t first = 0; first < order.size(); first += team) {
+    for (std::size_t first = 0; first < order.size(); first += bunch) {
         const std::size_t begin = offsets.size();
-        offsets.resize(begin + team * pieces[order[first]].size(), weights.rows * stride);
-        for (std::size_t member = 0; member < team; ++member)
+        offsets.resize(begin + bunch * pieces[order[first]].size(), weights.rows * stride);
+        for (std::size_t member = 0; member < bunch; ++member)
             for (std::size_t at = begin + member; const auto row : pieces[order[first + member]]) {
                 offsets[at] = static_cast<std::uint32_t>(row * stride);
-                at += team;
+                at += bunch;
             }
     }
 
@@ -119,7 +119,7 @@ sum_down_columns(const byte_weights& weights, std::span<const piece> pieces, std
         const std::uint32_t* next = offsets.data();
         std::size_t ahead = line;
         const std::size_t end = weights.rows * stride;
-        for (std::size_t first = 0; first < order.size(); first += team) {
+        for (std::size_t first = 0; first < order.size(); first += bunch) {
             const std::size_t length = pieces[order[first]].size();
             const auto source = [&](std::size_t i) {
                 if (ahead < end) {
@@ -127,14 +127,14 @@ sum_down_columns(const byte_weights& weights, std::span<const piece> pieces, std
                     __builtin_prefetch(column + ahead + stride, 0, 2);
                     ahead += 2 * stride;
                 }
-                return [column, own = next + i * team](std::size_t v) {
+                return [column, own = next + i * bunch](std::size_t v) {
                     return column + own[v / vectors] + v % vectors * vector_bytes;
                 };
             };
             sum_bytes<tallies>(length, source, [&](std::size_t v) {
                 return sums + order[first + v / vectors] * stride + at + v % vectors * vector_bytes;
             });
-            next += team * length;
+            next += bunch * length;
         }
     }
 }
