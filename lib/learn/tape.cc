@@ -60,19 +60,18 @@ return_path make_path(const tape::config& setup,
     const auto least = setup.relaxed ? accuracy::f32
                        : in_bytes    ? accuracy::int8
                                      : accuracy::bfloat16;
-    if (!link.window) {
-        path.products.emplace_back(back_product::config{
-            chunk_size * (in_cycle ? 1 : setup.steps), group.filters.size(), link.rows,
-            link.columns, padded(link.rows), padded(link.columns), true, least});
-        return path;
-    }
-    for (std::size_t k = 0; k < group.filters.size(); ++k)
-        path.products.emplace_back(back_product::config{group.shape.pixels(), 1, link.rows,
-                                                        link.columns, link.rows, link.columns,
-                                                        k > 0, least});
-    for (const auto& [row, target] : wires.links)
-        path.patch_offsets.push_back(
-            static_cast<std::uint32_t>(target / link.columns * link.rows + row));
+    const std::size_t together = in_bytes ? group.filters.size() : 1;
+    for (std::size_t k = 0; k < group.filters.size(); k += together)
+        path.products.emplace_back(
+            link.window ? back_product::config{group.shape.pixels(), 1, link.rows, link.columns,
+                                               link.rows, link.columns, k > 0, least}
+                        : back_product::config{chunk_size * (in_cycle ? 1 : setup.steps), together,
+                                               link.rows, link.columns, padded(link.rows),
+                                               padded(link.columns), true, least});
+    if (link.window)
+        for (const auto& [row, target] : wires.links)
+            path.patch_offsets.push_back(
+                static_cast<std::uint32_t>(target / link.columns * link.rows + row));
     return path;
 }
 
@@ -89,8 +88,10 @@ make_trace(const snn::network& net, int source, const tape::config& setup, std::
         return trace;
     const auto& group = net.populations[source];
     trace.slopes.resize(setup.steps * step);
-    trace.filters = group.filters.size();
-    trace.current_gradient.resize((setup.steps + 1) * step * trace.filters);
+    const bool in_bytes = setup.weights == snn::precision::int8;
+    trace.row_stride = trace.width * (in_bytes ? group.filters.size() : 1);
+    trace.filter_stride = in_bytes ? trace.width : (setup.steps + 1) * step;
+    trace.current_gradient.resize((setup.steps + 1) * step * group.filters.size());
     trace.bias.resize(group.bias.size());
     trace.feedback.resize(group.feedback.size());
     for (const auto& link : group.projections)

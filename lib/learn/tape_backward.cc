@@ -127,7 +127,7 @@ void tape::backward(std::size_t chunk)
             trace.spikes_by_neuron.transpose(trace.spikes, own.chunk_size, trace.width);
         if (source != projection::input && own.rounds_gradient(source))
             trace.rounded_gradient.assign(trace.current_gradient, own.row(own.setup.steps + 1, 0),
-                                          trace.filters * trace.width);
+                                          trace.row_stride);
     }
 }
 

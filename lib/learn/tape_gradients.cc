@@ -24,7 +24,7 @@ void tape::record::sum_dense_gradient(
     for (std::size_t chunk = 0; chunk < traces.size(); ++chunk) {
         auto& target = trace(chunk, index);
         const float* currents = target.by_currents(row(link.delay, 0), filter) + columns.first;
-        const std::size_t whole = target.filters * target.width;
+        const std::size_t whole = target.row_stride;
         // Spikes would fetch a narrow strip from memory a line at a time; a copy streams it.
         const std::size_t width = columns.end - columns.first;
         const std::size_t stride = width < link.columns ? snn::padded(width) : whole;
@@ -97,7 +97,7 @@ void tape::record::sum_rounded_gradient(int index, std::size_t projection, range
                 parts.push_back(by_chunk[chunk].of_step(trace(chunk, index).rounded_gradient,
                                                         neuron - rows.first));
         snn::to_currents(parts, 0, total);
-        for (std::size_t k = 0; k < target.filters; ++k)
+        for (std::size_t k = 0; k < net.populations[index].filters.size(); ++k)
             std::copy_n(&total[k * target.width], link.columns,
                         sums + (k * link.rows + neuron) * link.columns);
     }

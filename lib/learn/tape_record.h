@@ -18,13 +18,14 @@ struct chunk_trace {
     // By what was passed on; backward() turns it into the gradient by the potentials.
     aligned_vector<float> gradient;
     // By each filter's currents, with one more step, of zeros, for delayed projections to read.
-    std::size_t filters = 0;
-    aligned_vector<float> current_gradient; // [row, filter, width]
-    snn::byte_weights rounded_gradient;     // the same, if record::rounds_gradient()
+    // In a tape of bytes a row has its filters side by side, so that they are rounded together.
+    aligned_vector<float> current_gradient;
+    std::size_t row_stride = 0, filter_stride = 0;
+    snn::byte_weights rounded_gradient; // the same, if record::rounds_gradient()
 
     float* by_currents(std::size_t row, std::size_t filter)
     {
-        return &current_gradient[(row * filters + filter) * width];
+        return &current_gradient[row * row_stride + filter * filter_stride];
     }
 
     // The chunk's share of the gradients that are small enough to keep for each chunk.
@@ -35,7 +36,7 @@ struct chunk_trace {
 // How gradients go back along a projection.
 struct return_path {
     bool in_cycle = false; // so it must go a step at a time
-    // One if dense, else one for each filter; none if the source needs no gradient.
+    // One for each filter, or in bytes one for all; none if the source needs no gradient.
     std::vector<back_product> products;
     std::vector<std::uint32_t> patch_offsets; // of each link, in a convolution's product
 };

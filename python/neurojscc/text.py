@@ -2,6 +2,7 @@
 """Showing users' names, which may hold anything."""
 
 import re
+import unicodedata
 
 # Control characters, line breaks, and the surrogates by which Python carries a file name's bytes
 # that are not UTF-8.
@@ -17,3 +18,14 @@ def escaped(character: str) -> str:
 def printable(text: str) -> str:
     """Return text as one line that can be encoded and does not steer a terminal."""
     return _UNPRINTABLE.sub(lambda found: escaped(found[0]), text)
+
+
+def columns(text: str) -> int:
+    """Return how many of a terminal's columns printable text takes."""
+    spacing = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in spacing)
+
+
+def padding(text: str, width: int) -> str:
+    """Return the spaces that bring text to this many columns."""
+    return " " * (width - columns(text))

@@ -38,3 +38,8 @@ def test_commands_are_timed(capsys):
 def test_a_higher_rate_or_a_shorter_time_leads(unit, lead):
     row = {"work": "", "unit": unit, "ours": 2, "peer": 10, "peer_name": "peer", "limit": None}
     assert f"{lead} peer" in describe({"rows": [row]})
+
+
+def test_a_python_without_pytorch_is_refused_before_any_timing(capsys):
+    assert cli.main(["bench", "events", "--torch", "/no/python"]) == 1
+    assert capsys.readouterr().err.startswith("neurojscc bench: --torch must name a Python")

@@ -141,7 +141,9 @@ def test_a_large_network_gives_a_batch_what_it_gives_each_example(firing):
         assert np.array_equal(model.encode(spikes, threads=threads), sent)
 
     labels = model.classify(sent)
-    report = nj.evaluate(model, nj.Dataset(list(zip(spikes, labels))), snr=100, draws=1)
+    report = nj.evaluate(
+        model, nj.Dataset(list(zip(spikes, labels, strict=True))), snr=100, draws=1
+    )
     assert len(set(labels)) == 2
     assert report["accuracy"] == 1
     assert report["pulses_per_example"] == pytest.approx(sent.sum() / 37)

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from gnuradio import neurojscc as nj
 from gnuradio.neurojscc import figures
+from gnuradio.neurojscc.cli.link_report import _confusion
 from gnuradio.neurojscc.link_plots import plot_report
 from matplotlib.figure import Figure
 
@@ -155,3 +156,8 @@ def test_an_installed_font_is_found():
         pytest.skip("needs a Japanese font")
     figures.keep_as_text(label := Figure().suptitle("猫と犬"))
     assert label.get_text() == "猫と犬" and len(label.get_fontfamily()) > 1
+
+
+def test_wide_characters_keep_a_tables_columns():
+    lines = _confusion({"classes": ["猫猫", "dogs"], "confusion": [[1, 2], [3, 4]]})
+    assert len({len(line.replace("猫", "..")) for line in lines[1:]}) == 1

@@ -32,7 +32,7 @@ def items_per_cpu_second(
     """Return the rate of the source's items through the chain, over all threads."""
     top, head = gr.top_block(), blocks.head(_item_bytes(source), 1)
     top.connect(source, head, *chain, blocks.null_sink(_item_bytes(chain[-1])))
-    items = 256
+    items, seconds = 256, max(seconds, 0.2)  # in less, starting the threads would be what is timed
     while True:
         head.reset()
         head.set_length(items)

@@ -11,7 +11,7 @@ from .. import _native
 from ..data import Dataset
 from ..model import Model
 from ..outputs import check_output
-from ..text import printable
+from ..text import columns, padding, printable
 from . import Report, data_options, keeping, options
 
 AMOUNTS = {"events": "events", "signal": "samples", "spikes": "spikes"}
@@ -112,10 +112,11 @@ def _model_rows(report: Report) -> dict[str, str]:
 def _class_lines(report: Report) -> list[str]:
     parts = report.get("parts", {"recordings": report["classes"]})
     shown = {name: printable(name) for name in report["classes"]}
-    width = max(map(len, ["class", *shown.values()]))
+    width = max(map(columns, ["class", *shown.values()]))
     lines = ["class".ljust(width) + "".join(f"{part:>12}" for part in parts)]
     for name, text in shown.items():
-        lines.append(text.ljust(width) + "".join(f"{part[name]:12,}" for part in parts.values()))
+        counts = "".join(f"{part[name]:12,}" for part in parts.values())
+        lines.append(text + padding(text, width) + counts)
     return lines if report["classes"] else ["no class folders, so no labels"]
 
 

@@ -6,7 +6,7 @@ import math
 
 from .. import _native
 from ..outputs import check_output
-from ..text import printable
+from ..text import columns, padding, printable
 from . import Report, data_options, keeping, options
 
 MOST_CLASSES_SHOWN = 20
@@ -97,12 +97,13 @@ def _over_time(report: Report) -> list[str]:
 
 def _confusion(report: Report) -> list[str]:
     names, rows = list(map(printable, report["classes"])), report["confusion"]
-    side = max(len(name) for name in [*names, "true \\ decided"])
-    width = 2 + max(len(str(cell)) for row in [names, *rows] for cell in row)
-    return [""] + [
-        name.ljust(side) + "".join(str(cell or ".").rjust(width) for cell in row)
-        for name, row in zip(["true \\ decided", *names], [names, *rows], strict=True)
-    ]
+    side = max(map(columns, [*names, "true \\ decided"]))
+    width = 2 + max(columns(str(cell)) for row in [names, *rows] for cell in row)
+    lines = [""]
+    for name, row in zip(["true \\ decided", *names], [names, *rows], strict=True):
+        cells = (str(cell or ".") for cell in row)
+        lines.append(name + padding(name, side) + "".join(padding(c, width) + c for c in cells))
+    return lines
 
 
 def describe(report: Report) -> str:
