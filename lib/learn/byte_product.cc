@@ -30,13 +30,14 @@ HWY_INLINE void multiply_tile(const std::int16_t* in,
 #pragma GCC unroll 16
     for (std::size_t cell = 0; cell < cells; ++cell)
         sums[cell] = spare[cell] = hn::Zero(ints);
-    for (std::size_t i = 0; i < depth; i += hn::Lanes(shorts))
+    for (std::size_t i = 0; i < depth; i += hn::Lanes(shorts)) {
 #pragma GCC unroll 16
         for (std::size_t cell = 0; cell < cells; ++cell)
             sums[cell] = hn::ReorderWidenMulAccumulate(
                 ints, hn::Load(shorts, in + cell / tile_weights * depth + i),
                 hn::PromoteTo(shorts, hn::Load(bytes, weights + cell % tile_weights * depth + i)),
                 sums[cell], spare[cell]);
+    }
 #pragma GCC unroll 16
     for (std::size_t cell = 0; cell < cells; ++cell)
         store(cell / tile_weights, cell % tile_weights,

@@ -122,9 +122,9 @@ std::vector<filter_tap> taps_by_lag(const std::vector<filter>& filters)
     std::vector<filter_tap> taps;
     for (std::size_t lag = 0; lag < filters[0].size(); ++lag) {
         const std::size_t before = taps.size();
-        for (std::uint16_t k = 0; k < filters.size(); ++k)
+        for (std::size_t k = 0; k < filters.size(); ++k)
             if (filters[k][lag] != 0)
-                taps.push_back({filters[k][lag], k});
+                taps.push_back({filters[k][lag], static_cast<std::uint16_t>(k)});
         if (taps.size() == before)
             taps.emplace_back();
         taps.back().ends_lag = true;
