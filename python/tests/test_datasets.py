@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+import itertools
+import re
 import wave
 
 import numpy as np
@@ -245,7 +247,8 @@ def test_inspect_reports_and_draws(cli, tmp_path):
     whole = cli("inspect", tmp_path, "--plot", tmp_path / "set.svg")
     assert whole["parts"] == {"train": {"$a_b^$": 2, "é": 1}, "test": {"$a_b^$": 0, "é": 1}}
     assert (tmp_path / "one.png").read_bytes().startswith(b"\x89PNG")
-    assert "$a_b^$ (1 of 2)" in (tmp_path / "set.svg").read_text()
+    lines_drawn = re.findall("<!-- (.*) -->", (tmp_path / "set.svg").read_text())
+    assert ("$a_b^$", "(1 of 2)") in itertools.pairwise(lines_drawn)
     assert "20 x 10" in cli.run("inspect", tmp_path).stdout
 
 
