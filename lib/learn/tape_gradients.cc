@@ -52,8 +52,7 @@ void tape::record::sum_dense_gradient(
 
 bool tape::record::rounds_gradient(int index) const
 {
-    constexpr std::size_t least_rows =
-        512; // in a chunk; with fewer, the sums are too short to gain
+    constexpr std::size_t least_rows = 512; // in a chunk; shorter sums gain nothing
     return setup.weights == snn::precision::int8 && !setup.relaxed &&
            all_rows.size() >= least_rows &&
            std::ranges::any_of(net.populations[index].projections,

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from . import _native
-
-FilePath = str | os.PathLike[str]
+from .model import FilePath
 
 # The temporary folder, and then memory, since that folder is often on the disk that is full.
 SPARE_PLACES = (None, "/dev/shm")
